@@ -1,0 +1,31 @@
+import type { RunRow } from '../run/run-row.ts';
+
+export interface NewEvent {
+  readonly type: string;
+  readonly data: unknown;
+}
+
+/** What is true inside the write transaction. */
+export interface Moment {
+  /** The time that every event of this change will carry. */
+  readonly time: string;
+  isRevoked(authorizationId: string): boolean;
+}
+
+export interface Change {
+  readonly events: readonly NewEvent[];
+  /** Given only when the events alter the run's projection row. */
+  readonly row?: RunRow;
+  /** Erasable bytes, kept outside the leaves under this run and their SHA-256 (lowercase hex). */
+  readonly content?: ReadonlyMap<string, Uint8Array>;
+}
+
+/** How the product writes its own streams. */
+export interface Recorder {
+  /**
+   * Calls `decide` under the write lock, once `stream` is known to stand at `expectedVersion` (0 for a new stream;
+   * otherwise the call rejects with `version-conflict`), and resolves when the change is durable and sealed.
+   * If `decide` throws, this call alone fails. If a transaction must be repeated, so is `decide`; its last result counts.
+   */
+  record(stream: string, expectedVersion: number, decide: (moment: Moment) => Change): Promise<void>;
+}
