@@ -1,3 +1,4 @@
+import { VouchlogError } from '../errors.ts';
 import { isLoopbackAddress } from '../loopback-server.ts';
 
 const EXAMPLE = 'http://127.0.0.1:11434';
@@ -24,4 +25,11 @@ export function parseEndpoint(text: string): { url: URL } | { problem: string } 
   if (url.protocol !== 'http:' || !/^\/*$/.test(url.pathname) || url.search !== '' || url.hash !== '')
     return { problem: `The endpoint must be plain http with no path or query. Write http://${url.hostname}:${port}.` };
   return { url: new URL(url.origin) };
+}
+
+/** For callers that have no run to refuse. */
+export function requireEndpoint(text: string): URL {
+  const endpoint = parseEndpoint(text);
+  if ('problem' in endpoint) throw new VouchlogError('invalid-input', endpoint.problem);
+  return endpoint.url;
 }

@@ -1,0 +1,1 @@
+export { type LocalModel, listModels } from './list-models.ts';
