@@ -1,3 +1,7 @@
+import { canonicalJson } from '../proof/canonical-json.ts';
+import { outcomeOf } from './outcome.ts';
+import { modelApproval, type RunState } from './run-state.ts';
+
 /** One row of the `runs` projection. The keys are its column names. Times are ISO 8601 in UTC. */
 export interface RunRow {
   readonly run: string;
@@ -13,4 +17,21 @@ export interface RunRow {
   readonly refusal: string | null;
   /** A JSON object, in canonical form. */
   readonly labels: string;
+}
+
+export function rowOf(state: RunState): RunRow {
+  const model = modelApproval(state)?.model;
+  return {
+    run: state.run,
+    kind: state.kind,
+    outcome: outcomeOf(state),
+    started_at: state.startedAt,
+    ended_at: state.endedAt,
+    model: model?.tag ?? null,
+    digest: model?.digest ?? null,
+    authorization_id: state.authorization?.id ?? null,
+    approved_by: state.authorization?.document.approvedBy ?? null,
+    refusal: state.refusal?.code ?? null,
+    labels: canonicalJson(state.labels),
+  };
 }

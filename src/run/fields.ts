@@ -1,0 +1,14 @@
+import * as z from 'zod';
+
+export const sha256Field = z.string().regex(/^[0-9a-f]{64}$/, 'expected all 64 lowercase hex characters of a SHA-256');
+export const runIdField = z.string().regex(/^[0-7][0-9A-HJKMNP-TV-Z]{25}$/);
+export const countField = z.int().min(0);
+
+/** One line of text that says something. */
+export function lineField(maxLength: number): z.ZodString {
+  return z
+    .string()
+    .max(maxLength)
+    .regex(/\S/, 'expected text that is not blank')
+    .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'expected one line of text, with no control characters');
+}
