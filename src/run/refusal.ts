@@ -9,6 +9,7 @@ export const refusalCodes = [
   'endpoint-not-loopback',
   'daemon-unsupported',
   'model-not-local',
+  'model-not-approved',
   'model-in-use',
   'model-lacks-vision',
   'identity-unavailable',
