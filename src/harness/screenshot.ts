@@ -1,0 +1,57 @@
+import { execFile } from 'node:child_process';
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
+import which from 'which';
+import { messageOf, VouchlogError } from '../errors.ts';
+import type { View } from './handle.ts';
+import { pageHtml } from './page-html.ts';
+
+const PROGRAMS = ['chromium', 'chromium-browser', 'google-chrome', 'chrome'];
+const TIMEOUT_MS = 60_000;
+const FLAGS = [
+  '--headless',
+  '--window-size=1024,768',
+  '--force-device-scale-factor=1',
+  '--hide-scrollbars',
+  '--disable-gpu',
+  // The page needs no network, and the browser must not call out on its own.
+  '--host-resolver-rules=MAP * ~NOTFOUND',
+  '--disable-quic',
+  '--no-first-run',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+];
+
+export async function findChromium(): Promise<string> {
+  for (const program of PROGRAMS) {
+    const path = await which(program, { nothrow: true });
+    if (path) return path;
+  }
+  throw new VouchlogError(
+    'not-found',
+    `disclosure.images is true, but PATH has none of ${PROGRAMS.join(', ')} to take screenshots. Install Chromium, or approve a run without images.`,
+  );
+}
+
+/** A PNG of the task page as it shows this view. */
+export async function screenshot(chromium: string, view: View, signal?: AbortSignal): Promise<Buffer> {
+  const folder = await mkdtemp(join(tmpdir(), 'vouchlog-screen-'));
+  const page = join(folder, 'page.html');
+  const image = join(folder, 'page.png');
+  try {
+    await writeFile(page, await pageHtml(view));
+    // Chromium does not start as root with its sandbox on.
+    const sandbox = process.getuid?.() === 0 ? ['--no-sandbox'] : [];
+    const files = [`--user-data-dir=${join(folder, 'profile')}`, `--screenshot=${image}`, pathToFileURL(page).href];
+    await promisify(execFile)(chromium, [...FLAGS, ...sandbox, ...files], { timeout: TIMEOUT_MS, signal });
+    return await readFile(image);
+  } catch (cause) {
+    throw new VouchlogError('unreadable-file', `${chromium} took no screenshot: ${messageOf(cause)}`, { cause });
+  } finally {
+    await rm(folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
