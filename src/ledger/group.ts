@@ -1,0 +1,167 @@
+import { VouchlogError } from '../errors.ts';
+import { canonicalJson } from '../proof/canonical-json.ts';
+import { type Frontier, leafHash, type NodeListener } from '../proof/merkle.ts';
+import type { SigningKey } from '../proof/note-key.ts';
+import { type Seal, signSeal } from '../proof/seal.ts';
+import type { RunRow } from '../run/run-row.ts';
+import type { Control } from './control.ts';
+import { decodeLeaf, encodeLeaf, MAX_LEAF_BYTES } from './leaf.ts';
+import { newId } from './new-id.ts';
+import type { Moment, NewEvent } from './recorder.ts';
+import {
+  type EventRow,
+  eraseContents,
+  insertContents,
+  insertEvents,
+  insertNodes,
+  type NodeRow,
+  type ProjectionRow,
+  projectionRow,
+  scopedKey,
+  selectKeyed,
+  selectStreamHead,
+  updateSeal,
+  upsertRunRows,
+} from './statements.ts';
+import type { Transaction } from './store.ts';
+import { LOWEST_STORED_LEVEL, nodeRow } from './stored-tree.ts';
+import { CONTROL_STREAM } from './streams.ts';
+
+/** The checked state that a writer extends. A group changes it in place, so it is dropped if the commit fails. */
+export interface Head {
+  readonly frontier: Frontier;
+  readonly control: Control;
+  signer: SigningKey;
+}
+
+/** An event whose data is in canonical form. */
+export interface Draft {
+  readonly type: string;
+  readonly data: string;
+}
+
+export function draftOf({ type, data }: NewEvent): Draft {
+  return { type, data: canonicalJson(data) };
+}
+
+/** One caller's part of a group. `apply` must throw, if at all, before it has added anything. */
+export interface Request<Result> {
+  /** The streams whose versions it needs. */
+  readonly streams: readonly string[];
+  readonly scopedKey?: string | null;
+  apply(group: Group): Result;
+}
+
+type KeyedLeaf = readonly [seq: number, body: string];
+
+/** The requests that share one transaction, one seal and one flush to disk. */
+export class Group implements Moment {
+  readonly time = new Date().toISOString();
+  readonly head: Head;
+  readonly events: EventRow[] = [];
+  readonly #nodes: NodeRow[] = [];
+  readonly #versions = new Map<string, number>();
+  readonly #keyed = new Map<string, KeyedLeaf[]>();
+  readonly #runRows = new Map<string, ProjectionRow>();
+  readonly #erased: string[] = [];
+  #contents: [run: string, sha256: string, bytes: Uint8Array][] = [];
+
+  constructor(head: Head) {
+    this.head = head;
+  }
+
+  /** Reads all that the requests need, in at most two round trips. */
+  async load(transaction: Transaction, requests: readonly Request<unknown>[]): Promise<void> {
+    const keys = new Set<string>();
+    for (const request of requests) {
+      for (const stream of request.streams) this.#versions.set(stream, 0);
+      if (request.scopedKey) keys.add(request.scopedKey);
+    }
+    for (const [stream, version] of await transaction.selectEach(selectStreamHead, [...this.#versions.keys()]))
+      this.#versions.set(stream, version);
+    this.#versions.set(CONTROL_STREAM, this.head.control.version);
+    if (keys.size === 0) return;
+    for (const [seq, body] of (await transaction.selectEach(selectKeyed, [...keys])).sort(([a], [b]) => a - b)) {
+      const { stream, idempotencyKey } = decodeLeaf(seq, body);
+      this.#noteKeyed(scopedKey(stream, idempotencyKey), [seq, body]);
+    }
+  }
+
+  #noteKeyed(key: string | null, leaf: KeyedLeaf): void {
+    if (key !== null && !this.#keyed.get(key)?.push(leaf)) this.#keyed.set(key, [leaf]);
+  }
+
+  keyed(key: string): readonly KeyedLeaf[] | undefined {
+    return this.#keyed.get(key);
+  }
+
+  readonly isRevoked = (authorizationId: string): boolean => this.head.control.revocations.has(authorizationId);
+
+  versionOf(stream: string): number {
+    return this.#versions.get(stream) ?? 0;
+  }
+
+  expect(stream: string, expectedVersion: number): void {
+    const version = this.versionOf(stream);
+    if (version === expectedVersion) return;
+    throw new VouchlogError(
+      'version-conflict',
+      `The stream ${stream} is at version ${version}, not the expected ${expectedVersion}. Read it again, then decide again.`,
+    );
+  }
+
+  readonly #completed: NodeListener = (end, level, hash) => {
+    if (level >= LOWEST_STORED_LEVEL) this.#nodes.push(nodeRow(end, level, hash));
+  };
+
+  /** Adds all of the events, or throws and adds none. */
+  add(stream: string, drafts: readonly Draft[], idempotencyKey?: string): void {
+    const { frontier, control } = this.head;
+    const { time } = this;
+    const key = scopedKey(stream, idempotencyKey);
+    const before = this.versionOf(stream);
+    const rows = drafts.map(({ type, data }, index): EventRow => {
+      const version = before + index + 1;
+      const body = encodeLeaf(data, { id: newId(), idempotencyKey, stream, time, type, version });
+      if (body.length * 3 > MAX_LEAF_BYTES && Buffer.byteLength(body) > MAX_LEAF_BYTES)
+        throw new VouchlogError(
+          'invalid-input',
+          `Event ${index + 1} (${type}) would take ${Buffer.byteLength(body)} bytes, and the limit is ${MAX_LEAF_BYTES}. Keep large data elsewhere and record its hash.`,
+        );
+      return [frontier.size + index, stream, version, type, body, key];
+    });
+    for (const row of rows) {
+      if (stream === CONTROL_STREAM) control.apply(decodeLeaf(row[0], row[4]), frontier.root);
+      frontier.append(leafHash(row[4]), 0, this.#completed);
+      this.events.push(row);
+      if (key !== null) this.#noteKeyed(key, [row[0], row[4]]);
+    }
+    this.#versions.set(stream, before + rows.length);
+  }
+
+  project(seq: number, row: RunRow): void {
+    this.#runRows.set(row.run, projectionRow(this.#runRows.get(row.run)?.[0] ?? seq, row));
+  }
+
+  retain(run: string, content: ReadonlyMap<string, Uint8Array>): void {
+    for (const [sha256, bytes] of content) this.#contents.push([run, sha256, bytes]);
+  }
+
+  erase(run: string): void {
+    this.#erased.push(run);
+    this.#contents = this.#contents.filter(([owner]) => owner !== run);
+  }
+
+  /** Writes what was added, under a new seal. */
+  async write(transaction: Transaction): Promise<Seal> {
+    const { frontier, control, signer } = this.head;
+    const seal = signSeal(control.origin, frontier, control.lastSeq, signer);
+    await transaction.insert(insertEvents, this.events);
+    if (this.#nodes.length > 0) await transaction.insert(insertNodes, this.#nodes);
+    if (this.#runRows.size > 0) await transaction.insert(upsertRunRows, [...this.#runRows.values()]);
+    for (const run of this.#erased) await transaction.execute(eraseContents, run);
+    if (this.#contents.length > 0) await transaction.insert(insertContents, this.#contents);
+    await transaction.execute(updateSeal, seal.note);
+    return seal;
+  }
+}

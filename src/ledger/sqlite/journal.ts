@@ -1,0 +1,42 @@
+import { existsSync } from 'node:fs';
+import type { Database } from 'better-sqlite3';
+import { openDatabase } from './database.ts';
+
+// A ledger is in WAL mode while it has writers, and a plain file at rest, because WAL mode needs a writable folder
+// even to read. Both switches pass through MEMORY: they change only the header, and a process killed in the middle
+// must leave no hot journal, which a read-only connection could not roll back.
+
+const modeOf = (db: Database, set = ''): unknown => db.pragma(`journal_mode${set}`, { simple: true });
+
+/** False if another process switched back at the same moment. Throws SQLITE_BUSY while the file is being read. */
+export function enterWal(db: Database): boolean {
+  const inWal = (): boolean => {
+    db.pragma('schema_version');
+    return modeOf(db) === 'wal';
+  };
+  if (!inWal()) {
+    modeOf(db, ' = memory');
+    modeOf(db, ' = wal');
+  }
+  db.pragma('synchronous = full');
+  db.pragma('fullfsync = on');
+  db.pragma('secure_delete = on');
+  return inWal();
+}
+
+function closeAsPlainFile(db: Database): boolean {
+  try {
+    return modeOf(db, ' = memory') === 'memory';
+  } catch {
+    // Others still have it open, or the disk is full. The ledger is just as sound in WAL mode.
+    return false;
+  } finally {
+    db.close();
+  }
+}
+
+export function leaveWal(db: Database): void {
+  // Writers that close together each see the other. The one that was really last finds the WAL gone.
+  if (!closeAsPlainFile(db) && !existsSync(`${db.name}-wal`) && existsSync(db.name))
+    closeAsPlainFile(openDatabase(db.name, { fileMustExist: true, timeout: 0 }));
+}

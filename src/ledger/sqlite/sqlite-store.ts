@@ -1,0 +1,145 @@
+import { existsSync, mkdirSync, realpathSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { sqliteFlavour } from '../../../migrations/sqlite-flavour.ts';
+import { messageOf, VouchlogError } from '../../errors.ts';
+import { verbatim } from '../statements.ts';
+import type { Statement, Store, StoreOptions, Transaction } from '../store.ts';
+import { Connection } from './connection.ts';
+import { openDatabase } from './database.ts';
+import { enterWal, leaveWal } from './journal.ts';
+import { isBusy, storeError } from './store-error.ts';
+
+export function openSqliteStore(path: string, options: StoreOptions): Store {
+  try {
+    if (options.access === 'create' && !existsSync(path)) {
+      mkdirSync(dirname(path), { recursive: true });
+      openDatabase(path).close();
+    }
+    if (!statSync(path).isFile()) throw new Error('it is not a file');
+    return new SqliteStore(realpathSync.native(path), options);
+  } catch (cause) {
+    if (cause instanceof VouchlogError) throw cause;
+    const message =
+      options.access !== 'create' && (cause as NodeJS.ErrnoException).code === 'ENOENT'
+        ? `There is no ledger at ${path}. Name one with --ledger or VOUCHLOG_LEDGER, or record something first.`
+        : `Cannot open the ledger ${path}: ${messageOf(cause)}.`;
+    throw new VouchlogError('ledger-unavailable', message, { cause });
+  }
+}
+
+class SqliteStore implements Store {
+  readonly flavour = sqliteFlavour;
+  readonly location: string;
+  readonly #options: StoreOptions;
+  /** Apart from the writer, so that a read never sees a transaction that is still open. */
+  readonly #reader: Connection;
+  #writer: Connection | undefined;
+  #inWal = false;
+  #dataVersion: unknown;
+  #turn: Promise<unknown> = Promise.resolve();
+
+  constructor(location: string, options: StoreOptions) {
+    this.location = location;
+    this.#options = options;
+    this.#reader = new Connection(openDatabase(location, { readonly: true, timeout: options.lockTimeoutMs }));
+  }
+
+  select<P extends readonly unknown[], Row>(statement: Statement<P, Row>, ...parameters: P): Promise<Row[]> {
+    return this.#reader.select(statement, ...parameters);
+  }
+
+  selectEach<Key extends string | number, Row>(statement: Statement<[Key], Row>, keys: readonly Key[]): Promise<Row[]> {
+    return this.#reader.selectEach(statement, keys);
+  }
+
+  tableNames(): Promise<string[]> {
+    return this.#reader.tableNames();
+  }
+
+  write<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
+    return this.#transact(work);
+  }
+
+  #transact<T>(work: (writer: Connection) => Promise<T>): Promise<T> {
+    return this.#inTurn(async (writer) => {
+      await this.#patiently(() => {
+        this.#inWal ||= enterWal(writer.db);
+        return this.#inWal && Boolean(writer.run('begin immediate'));
+      });
+      try {
+        const dataVersion = writer.run('pragma data_version');
+        writer.undisturbed = dataVersion === this.#dataVersion;
+        this.#dataVersion = undefined;
+        const result = await work(writer);
+        writer.run('commit');
+        this.#dataVersion = dataVersion;
+        return result;
+      } finally {
+        if (writer.db.inTransaction) writer.run('rollback');
+      }
+    });
+  }
+
+  #inTurn<T>(work: (writer: Connection) => Promise<T>): Promise<T> {
+    const result = this.#turn.then(async () => {
+      try {
+        const readonly = this.#options.access === 'read';
+        this.#writer ??= new Connection(openDatabase(this.location, { readonly, fileMustExist: true, timeout: 0 }));
+        return await work(this.#writer);
+      } catch (error) {
+        throw storeError(error, this.location);
+      }
+    });
+    this.#turn = result.catch(() => {});
+    return result;
+  }
+
+  /** SQLite's own busy handler would stop the event loop, and with it every deadline and every other request. */
+  async #patiently(attempt: () => boolean): Promise<void> {
+    const deadline = performance.now() + this.#options.lockTimeoutMs;
+    for (;;) {
+      try {
+        if (attempt()) return;
+      } catch (error) {
+        if (!isBusy(error)) throw error;
+      }
+      if (performance.now() > deadline) {
+        const waited = `${this.#options.lockTimeoutMs / 1000} s`;
+        throw new VouchlogError(
+          'ledger-unavailable',
+          `The ledger ${this.location} stayed locked for ${waited}. Try again when the program that holds it has ended.`,
+        );
+      }
+      await sleep(1 + Math.random() * 4);
+    }
+  }
+
+  purge(): Promise<void> {
+    return this.#inTurn((writer) => this.#patiently(() => writer.run('pragma wal_checkpoint(truncate)') === 0));
+  }
+
+  async checkSchema(): Promise<string[]> {
+    const { describeDifferences, expectedSchema } = await import('./schema.ts');
+    return describeDifferences(this.#reader.db, await expectedSchema());
+  }
+
+  async checkStorage(): Promise<string[]> {
+    const lines = await this.select(verbatim<[string]>('pragma integrity_check(20)'));
+    return lines.flatMap(([line]) => (line === 'ok' ? [] : [`SQLite reports: ${line}.`]));
+  }
+
+  async restoreSchema(): Promise<void> {
+    const { expectedSchema, restore } = await import('./schema.ts');
+    const schema = await expectedSchema();
+    await this.#transact(async ({ db }) => restore(db, schema));
+  }
+
+  async close(): Promise<void> {
+    await this.#turn;
+    this.#reader.db.close();
+    if (!this.#writer?.db.open) return;
+    if (this.#inWal) leaveWal(this.#writer.db);
+    else this.#writer.db.close();
+  }
+}

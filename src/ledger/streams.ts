@@ -1,0 +1,15 @@
+export const CONTROL_STREAM = 'vouchlog/control';
+export const RUN_PREFIX = 'run/';
+export const ERASURE_PREFIX = 'erasure/';
+
+const RESERVED_STREAM = /^(?:vouchlog|run|suite|erasure)\//;
+const RESERVED_TYPE = /^(?:ledger|key|authorization|content|run|suite)\..*@\d+$/;
+
+/** Only the product writes these streams, and only they are read as its history. */
+export function isReservedStream(stream: string): boolean {
+  return RESERVED_STREAM.test(stream);
+}
+
+export function isReservedType(type: string): boolean {
+  return RESERVED_TYPE.test(type);
+}
