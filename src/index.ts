@@ -1,2 +1,10 @@
 export { type ErrorCode, VouchlogError } from './errors.ts';
+export * from './ledger/index.ts';
+export { readReceipt } from './ledger/load-run.ts';
+export * from './ollama/index.ts';
 export type { Json } from './proof/canonical-json.ts';
+export type { Authorization } from './run/authorization.ts';
+export type { Outcome } from './run/outcome.ts';
+export { type AuthorizationInput, type ParsedAuthorization, parseAuthorization } from './run/parse-authorization.ts';
+export type { Receipt } from './run/receipt-schema.ts';
+export type { Refusal, RefusalCode } from './run/refusal.ts';

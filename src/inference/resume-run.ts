@@ -1,19 +1,11 @@
 import { hasCode } from '../errors.ts';
+import type { LoadedRun } from '../ledger/load-run.ts';
 import type { Recorder } from '../ledger/recorder.ts';
 import { obstacleToResuming } from '../run/checkpoint.ts';
 import { type Controls, changedControls, controlsOf } from '../run/controls.ts';
-import type { RevokedAt, RunEvent } from '../run/fold.ts';
 import { clipped, MAX_CHANGE_LENGTH, MAX_CHANGES_RECORDED, type Refusal, refusal } from '../run/refusal.ts';
-import type { RunState } from '../run/run-state.ts';
 import { Journal, type Opening, RulesObjection } from './journal.ts';
 import { isAlive } from './owner.ts';
-
-/** A run as it was read from the ledger: authenticated, whole and folded. */
-export interface StoredRun {
-  readonly events: readonly RunEvent[];
-  readonly state: RunState;
-  readonly revokedAt: RevokedAt;
-}
 
 export interface Resumability {
   readonly obstacle: Refusal | null;
@@ -21,7 +13,7 @@ export interface Resumability {
 }
 
 /** Could this run be resumed now and, if `controls` are given, with them? */
-export function resumability({ state, revokedAt }: StoredRun, controls?: Controls): Resumability {
+export function resumability({ state, revokedAt }: LoadedRun, controls?: Controls): Resumability {
   const changed = controls ? changedControls(controlsOf(state), controls).map(({ field }) => field) : [];
   const now = { time: new Date().toISOString(), isRevoked: (id: string): boolean => revokedAt(id) !== undefined };
   const obstacle = obstacleToResuming(state, now);
@@ -40,7 +32,7 @@ export function resumability({ state, revokedAt }: StoredRun, controls?: Control
 /** Continues a run. If it may not, the journal is that of a new, refused run, and the old stream gains nothing. */
 export async function resumeRun(
   recorder: Recorder,
-  stored: StoredRun,
+  stored: LoadedRun,
   controls: Controls,
   opening: Pick<Opening, 'kind' | 'labels' | 'authorization'>,
 ): Promise<Journal> {

@@ -1,17 +1,14 @@
-import { canonicalJson, canonicalSha256 } from '../proof/canonical-json.ts';
-import { sha256 } from '../proof/sha256.ts';
+import { canonicalSha256 } from '../proof/canonical-json.ts';
 import { bindingOf } from './controls.ts';
-import type { RunEvent } from './fold.ts';
 import { outcomeOf } from './outcome.ts';
 import type { Receipt } from './receipt-schema.ts';
 import { modelApproval, type RunState } from './run-state.ts';
 
-/** The receipt of a run that was folded from stored events, of which `last` is the newest. */
-export function receiptOf(state: RunState, last: RunEvent): Receipt {
+/** The receipt of a run that was folded from stored events. `leaf` is the leaf hash of the last one. */
+export function receiptOf(state: RunState, leaf: string): Receipt {
   const { authorization, attempt, files, call } = state;
   const approval = modelApproval(state);
   const outcome = outcomeOf(state);
-  const { seq: _, ...leaf } = last;
   return {
     schema: 'vouchlog/receipt@1',
     run: state.run,
@@ -19,7 +16,7 @@ export function receiptOf(state: RunState, last: RunEvent): Receipt {
     labels: state.labels,
     outcome,
     final: state.step === 'nothing',
-    asOf: { version: last.version, leaf: sha256(`\0${canonicalJson(leaf)}`) },
+    asOf: { version: state.version, leaf },
     startedAt: state.startedAt,
     endedAt: state.endedAt,
     refusal: state.refusal,
