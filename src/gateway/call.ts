@@ -1,0 +1,28 @@
+import type { InferenceRoute } from '../ollama/daemon.ts';
+import type { Frame } from '../ollama/reply.ts';
+
+export interface CallOptions {
+  readonly num_gpu?: number | undefined;
+  readonly num_thread?: number | undefined;
+  readonly num_ctx?: number | undefined;
+  readonly num_predict?: number | undefined;
+  readonly [sampling: string]: unknown;
+}
+
+/** Puts one frame of the daemon's reply, given as its line and as its value, into the caller's protocol. */
+export type Wording = (line: string, frame: Frame) => string;
+
+/** What a client asked for, in Ollama's own terms, whichever protocol it spoke. Nothing is approved yet. */
+export interface Call {
+  readonly route: InferenceRoute;
+  /** As the caller wrote it. */
+  readonly model: string;
+  readonly stream: boolean;
+  /** The allowed top-level fields, other than those that the gateway sets. */
+  readonly fields: Readonly<Record<string, unknown>>;
+  readonly options: CallOptions;
+  readonly images: boolean;
+  readonly dropped: readonly string[];
+  readonly contentType: string;
+  wording(run: string): Wording;
+}
