@@ -53,6 +53,7 @@ export class Control {
       throw new Damage(`Version ${this.version + 1} of the control stream is missing.`);
     if (this.version === 0 ? type !== 'ledger.created@1' || seq !== 0 : seq <= this.lastSeq)
       throw new Damage(`Control event ${seq} is out of place.`);
+    if (typeof event.data !== 'object' || event.data === null) throw new Damage(`Control event ${seq} has no data.`);
     if (this.version === 0) {
       const { origin, format } = event.data as ControlData<'ledger.created@1'>;
       requireKnownFormat(format);
@@ -106,8 +107,6 @@ export async function readControl(
 ): Promise<Control> {
   const control = new Control();
   for (const event of events) {
-    if (typeof event.data !== 'object' || event.data === null)
-      throw new Damage(`Control event ${event.seq} has no data.`);
     const rotates = event.type === 'key.rotated@1';
     control.apply(event, rotates ? rootBefore(event.seq, seal.size, await inclusionProof(event.seq)) : undefined);
   }

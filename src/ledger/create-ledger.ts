@@ -1,6 +1,7 @@
 import { schemaSql } from '../../migrations/index.ts';
 import { Frontier } from '../proof/merkle.ts';
 import type { SigningKey } from '../proof/note-key.ts';
+import type { Seal } from '../proof/seal.ts';
 import { Control, FORMAT } from './control.ts';
 import type { ControlData } from './control-events.ts';
 import { draftOf, Group } from './group.ts';
@@ -22,10 +23,10 @@ export async function createTables(store: Store, transaction: Transaction): Prom
   await transaction.insert(insertSeal, [[FORMAT, '']]);
 }
 
-/** Starts a ledger in an empty store. False if another process got there first. */
-export function createLedger(store: Store, signer: SigningKey, inheritance?: Inheritance): Promise<boolean> {
+/** Starts a ledger in an empty store. Returns its first seal, or undefined if another process got there first. */
+export function createLedger(store: Store, signer: SigningKey, inheritance?: Inheritance): Promise<Seal | undefined> {
   return store.write(async (transaction) => {
-    if (await holdsLedger(transaction, store.location)) return false;
+    if (await holdsLedger(transaction, store.location)) return undefined;
     await createTables(store, transaction);
     const group = new Group({ frontier: new Frontier(), control: new Control(), signer });
     const data: ControlData<'ledger.created@1'> = {
@@ -36,7 +37,6 @@ export function createLedger(store: Store, signer: SigningKey, inheritance?: Inh
     };
     const revocations = (inheritance?.revocations ?? []).map((data) => ({ type: 'authorization.revoked@1', data }));
     group.add(CONTROL_STREAM, [{ type: 'ledger.created@1', data }, ...revocations].map(draftOf));
-    await group.write(transaction);
-    return true;
+    return group.write(transaction);
   });
 }

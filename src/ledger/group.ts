@@ -5,7 +5,7 @@ import type { SigningKey } from '../proof/note-key.ts';
 import { type Seal, signSeal } from '../proof/seal.ts';
 import type { RunRow } from '../run/run-row.ts';
 import type { Control } from './control.ts';
-import { decodeLeaf, encodeLeaf, MAX_LEAF_BYTES } from './leaf.ts';
+import { decodeLeaf, encodeLeaf, isTooLarge, MAX_LEAF_BYTES } from './leaf.ts';
 import { newId } from './new-id.ts';
 import type { Moment, NewEvent } from './recorder.ts';
 import {
@@ -123,7 +123,7 @@ export class Group implements Moment {
     const rows = drafts.map(({ type, data }, index): EventRow => {
       const version = before + index + 1;
       const body = encodeLeaf(data, { id: newId(), idempotencyKey, stream, time, type, version });
-      if (body.length * 3 > MAX_LEAF_BYTES && Buffer.byteLength(body) > MAX_LEAF_BYTES)
+      if (isTooLarge(body))
         throw new VouchlogError(
           'invalid-input',
           `Event ${index + 1} (${type}) would take ${Buffer.byteLength(body)} bytes, and the limit is ${MAX_LEAF_BYTES}. Keep large data elsewhere and record its hash.`,

@@ -1,3 +1,4 @@
+import { CANONICAL_STRING, canonicalEnd, unquoted } from '../proof/canonical-end.ts';
 import type { Json } from '../proof/canonical-json.ts';
 import type { Hash } from '../proof/merkle.ts';
 import { Damage } from './damage.ts';
@@ -30,6 +31,31 @@ export type Envelope = Omit<StoredEvent, 'seq' | 'data'>;
 export function encodeLeaf(data: string, { id, idempotencyKey, stream, time, type, version }: Envelope): string {
   const key = idempotencyKey === undefined ? '' : `"idempotencyKey":${JSON.stringify(idempotencyKey)},`;
   return `{"data":${data},"id":"${id}",${key}"stream":${JSON.stringify(stream)},"time":"${time}","type":${JSON.stringify(type)},"version":${version}}`;
+}
+
+export function isTooLarge(body: string): boolean {
+  return body.length * 3 > MAX_LEAF_BYTES && Buffer.byteLength(body) > MAX_LEAF_BYTES;
+}
+
+const DATA = '{"data":';
+const AFTER_DATA = new RegExp(
+  `,"id":"[0-9A-HJKMNP-TV-Z]{26}",(?:"idempotencyKey":(${CANONICAL_STRING}),)?"stream":(${CANONICAL_STRING}),` +
+    String.raw`"time":"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z","type":(${CANONICAL_STRING}),"version":([1-9]\d{0,14})\}$`,
+  'y',
+);
+
+/** What a leaf says that the columns must hold. Undefined unless `encodeLeaf` could have written it. */
+export function filingOf(body: string): Omit<Envelope, 'id' | 'time'> | undefined {
+  const end = body.startsWith(DATA) && !isTooLarge(body) ? canonicalEnd(body, DATA.length) : -1;
+  AFTER_DATA.lastIndex = end;
+  const found = end < 0 ? null : AFTER_DATA.exec(body);
+  if (!found) return undefined;
+  return {
+    idempotencyKey: found[1] && unquoted(found[1]),
+    stream: unquoted(found[2] as string),
+    type: unquoted(found[3] as string),
+    version: Number(found[4]),
+  };
 }
 
 export function decodeLeaf(seq: number, body: string): StoredEvent {

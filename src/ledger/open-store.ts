@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { messageOf, VouchlogError } from '../errors.ts';
 import { openSqliteStore } from './sqlite/sqlite-store.ts';
-import type { Access, Queries, Store } from './store.ts';
+import { type Access, NotALedger, type Queries, type Store } from './store.ts';
 
 export interface LedgerOptions {
   /** A file or a `postgres://` URL. Default: `VOUCHLOG_LEDGER`, then `.vouchlog/ledger.db`. */
@@ -53,10 +53,7 @@ export async function holdsLedger(queries: Queries, location: string): Promise<b
   const tables = await queries.tableNames();
   if (tables.length === 0) return false;
   if (OWN_TABLES.some((name) => tables.includes(name))) return true;
-  throw new VouchlogError(
-    'ledger-unavailable',
-    `${location} is a database, but not a vouchlog ledger. Check --ledger.`,
-  );
+  throw new NotALedger(location);
 }
 
 /** Opens a store that holds a ledger already. */

@@ -1,5 +1,6 @@
 import type { Compilable, Kysely } from 'kysely';
 import type { Flavour } from '../../migrations/flavour.ts';
+import { VouchlogError } from '../errors.ts';
 
 // biome-ignore lint/suspicious/noExplicitAny: rows are read by position, and each statement declares their type
 export type Builder = Kysely<any>;
@@ -53,6 +54,13 @@ export interface Store extends Queries {
   checkStorage(): Promise<string[]>;
   /** Puts back the indexes, triggers and views, and rebuilds what the indexes hold. */
   restoreSchema(): Promise<void>;
+  /** Writes the ledger, as of one moment, into an empty file, as a SQLite ledger. */
+  copyToFile(path: string): Promise<void>;
+  /**
+   * Lets `fill` start a ledger in an empty store, then puts that in this one's place in one step. The old ledger is
+   * kept under a name that holds `label`, which is returned. Only `close` may follow.
+   */
+  supersede(label: string, fill: (successor: Store) => Promise<void>): Promise<string>;
   close(): Promise<void>;
 }
 
@@ -62,6 +70,12 @@ export type Access = 'read' | 'write' | 'create';
 export interface StoreOptions {
   readonly access: Access;
   readonly lockTimeoutMs: number;
+}
+
+export class NotALedger extends VouchlogError {
+  constructor(location: string, cause?: unknown) {
+    super('ledger-unavailable', `${location} is not a vouchlog ledger. Check --ledger.`, { cause });
+  }
 }
 
 /** Thrown by `write` when it may or may not have committed. The ledger then writes again, and finds out which. */

@@ -24,9 +24,11 @@ const idOf = ({ start, level }: Subtree): number => nodeId(start + 2 ** level, l
 export class StoredTree {
   readonly #queries: Queries;
   readonly #head: TreeHead;
+  readonly #lowestStored: number;
   #cache = new Map<number, Hash>();
 
-  constructor(queries: Queries, head: TreeHead) {
+  constructor(queries: Queries, head: TreeHead, lowestStored: number = LOWEST_STORED_LEVEL) {
+    this.#lowestStored = lowestStored;
     this.#queries = queries;
     this.#head = head;
   }
@@ -40,7 +42,7 @@ export class StoredTree {
     for (const subtree of subtrees) {
       const { start, level } = subtree;
       if (known.has(idOf(subtree))) continue;
-      if (level >= LOWEST_STORED_LEVEL) nodes.push(idOf(subtree));
+      if (level >= this.#lowestStored) nodes.push(idOf(subtree));
       else for (let seq = start; seq < start + 2 ** level; seq++) if (!known.has(nodeId(seq + 1, 0))) leaves.push(seq);
     }
     for (const [id, hash] of await this.#queries.selectEach(selectNode, nodes))
@@ -53,7 +55,7 @@ export class StoredTree {
       let hash = known.get(idOf(subtree));
       if (hash !== undefined) return hash;
       if (level === 0) throw new Damage(`Event ${start} is missing.`);
-      if (level >= LOWEST_STORED_LEVEL)
+      if (level >= this.#lowestStored)
         throw new Damage(`The tree node over events ${start} to ${start + 2 ** level - 1} is missing.`);
       hash = rootOf([start, start + 2 ** (level - 1)].map((half) => hashOf({ start: half, level: level - 1 })));
       known.set(idOf(subtree), hash);
@@ -85,14 +87,15 @@ export class StoredTree {
     return frontier;
   }
 
-  async #rootsOf(spans: readonly Span[]): Promise<Hash[]> {
+  /** Not checked: the caller must show that they lead to the root. */
+  async rootsOf(spans: readonly Span[]): Promise<Hash[]> {
     const covers = spans.map(([from, to]) => cover(from, to));
     const hashOf = await this.#load(covers.flat());
     return covers.map((subtrees) => rootOf(subtrees.map(hashOf)));
   }
 
   async inclusionProof(seq: number): Promise<Hash[]> {
-    const [leaf, ...proof] = await this.#rootsOf([[seq, seq + 1], ...inclusionPath(seq, this.#head.size)]);
+    const [leaf, ...proof] = await this.rootsOf([[seq, seq + 1], ...inclusionPath(seq, this.#head.size)]);
     if (!checkInclusion(leaf as Hash, seq, proof, this.#head))
       throw new Damage(`Event ${seq}, or its neighbours, do not match the seal.`);
     return proof;
@@ -101,7 +104,7 @@ export class StoredTree {
   /** The proof that this tree grew from `older`; undefined if it did not. */
   async consistencyProof(older: TreeHead): Promise<Hash[] | undefined> {
     if (older.size > this.#head.size) return undefined;
-    const proof = await this.#rootsOf(consistencyPath(older.size, this.#head.size));
+    const proof = await this.rootsOf(consistencyPath(older.size, this.#head.size));
     return checkConsistency(older, proof, this.#head) ? proof : undefined;
   }
 

@@ -34,7 +34,12 @@ export function divergence(seal: Seal, earlier: Seal, whose: string): string {
 
 export const REMEMBERED = 'the seal last written here';
 
-async function provenStream(queries: Queries, tree: StoredTree, size: number, name: string): Promise<SealedEvent[]> {
+export async function provenStream(
+  queries: Queries,
+  tree: StoredTree,
+  size: number,
+  name: string,
+): Promise<SealedEvent[]> {
   const rows = (await queries.select(selectStream, name)).filter(([seq]) => seq < size);
   if (rows.length === 0) return [];
   const leaves = rows.map(([seq, body]) => [seq, leafHash(body)] as const);
@@ -53,7 +58,7 @@ export class StoredView implements SealedView {
   readonly tree: StoredTree;
   readonly #queries: Queries;
 
-  private constructor(queries: Queries, seal: Seal, tree: StoredTree, control: Control) {
+  protected constructor(queries: Queries, seal: Seal, tree: StoredTree, control: Control) {
     this.#queries = queries;
     this.seal = seal;
     this.tree = tree;

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sqliteFlavour } from '../../../migrations/sqlite-flavour.ts';
@@ -133,6 +133,27 @@ class SqliteStore implements Store {
     const { expectedSchema, restore } = await import('./schema.ts');
     const schema = await expectedSchema();
     await this.#transact(async ({ db }) => restore(db, schema));
+  }
+
+  async copyToFile(path: string): Promise<void> {
+    try {
+      this.#reader.db.prepare('vacuum into ?').run(path);
+    } catch (error) {
+      throw storeError(error, this.location);
+    }
+  }
+
+  async supersede(label: string, fill: (successor: Store) => Promise<void>): Promise<string> {
+    const { swapIn } = await import('./swap-in.ts');
+    const draft = `${this.location}.${label}.partial`;
+    try {
+      const successor = openSqliteStore(draft, { ...this.#options, access: 'create' });
+      await fill(successor).finally(() => successor.close());
+      await this.close();
+      return swapIn(draft, this.location, label);
+    } finally {
+      rmSync(draft, { force: true });
+    }
   }
 
   async close(): Promise<void> {

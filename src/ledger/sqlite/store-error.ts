@@ -1,5 +1,6 @@
 import { VouchlogError } from '../../errors.ts';
 import { Damage } from '../damage.ts';
+import { NotALedger } from '../store.ts';
 
 const codeOf = (error: unknown): string => String((error as { code?: unknown } | undefined)?.code);
 
@@ -10,7 +11,6 @@ export function isBusy(error: unknown): boolean {
 const ADVICE: readonly [RegExp, string][] = [
   [/BUSY|PROTOCOL/, 'Another program holds its lock; try again when that has ended.'],
   [/FULL|IOERR/, 'Check the disk and its free space.'],
-  [/NOTADB/, 'This file is not a vouchlog ledger; check --ledger.'],
   [
     /READONLY|CANTOPEN|PERM/,
     'Check the permissions of the file and its folder. For read-only media, use "vouchlog backup".',
@@ -21,6 +21,7 @@ const ADVICE: readonly [RegExp, string][] = [
 export function storeError(error: unknown, path: string): unknown {
   const code = codeOf(error);
   if (!code.startsWith('SQLITE_')) return error;
+  if (code === 'SQLITE_NOTADB') return new NotALedger(path, error);
   const { message } = error as Error;
   if (/TOOBIG|CONSTRAINT_(?:NOTNULL|DATATYPE)/.test(code))
     return new VouchlogError('invalid-input', `The ledger cannot hold this value: ${message}.`, { cause: error });
