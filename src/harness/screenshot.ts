@@ -5,7 +5,6 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import which from 'which';
-import { messageOf, VouchlogError } from '../errors.ts';
 import type { View } from './handle.ts';
 import { pageHtml } from './page-html.ts';
 
@@ -26,19 +25,17 @@ const FLAGS = [
   '--disable-sync',
 ];
 
-export async function findChromium(): Promise<string> {
+async function findChromium(): Promise<string> {
   for (const program of PROGRAMS) {
     const path = await which(program, { nothrow: true });
     if (path) return path;
   }
-  throw new VouchlogError(
-    'not-found',
-    `disclosure.images is true, but PATH has none of ${PROGRAMS.join(', ')} to take screenshots. Install Chromium, or approve a run without images.`,
-  );
+  throw new Error(`PATH has none of ${PROGRAMS.join(', ')}.`);
 }
 
 /** A PNG of the task page as it shows this view. */
-export async function screenshot(chromium: string, view: View, signal?: AbortSignal): Promise<Buffer> {
+export async function screenshot(view: View, signal?: AbortSignal): Promise<Buffer> {
+  const chromium = await findChromium();
   const folder = await mkdtemp(join(tmpdir(), 'vouchlog-screen-'));
   const page = join(folder, 'page.html');
   const image = join(folder, 'page.png');
@@ -49,8 +46,6 @@ export async function screenshot(chromium: string, view: View, signal?: AbortSig
     const files = [`--user-data-dir=${join(folder, 'profile')}`, `--screenshot=${image}`, pathToFileURL(page).href];
     await promisify(execFile)(chromium, [...FLAGS, ...sandbox, ...files], { timeout: TIMEOUT_MS, signal });
     return await readFile(image);
-  } catch (cause) {
-    throw new VouchlogError('unreadable-file', `${chromium} took no screenshot: ${messageOf(cause)}`, { cause });
   } finally {
     await rm(folder, { recursive: true, force: true, maxRetries: 5 });
   }
