@@ -1,15 +1,7 @@
 import { VouchlogError } from '../errors.ts';
+import { printable } from '../inline.ts';
 
-// Control characters and direction overrides could redraw the terminal or reorder what it shows.
-const UNSAFE_IN_TEXT = /[^\P{Cc}\n\t]|\p{Bidi_Control}/gu;
-const UNSAFE_IN_LINE = /[\p{Cc}\p{Bidi_Control}]/gu;
-
-const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-
-/** Someone else's text, made safe to put inside one line of ours. */
-export function inline(text: string): string {
-  return text.replace(UNSAFE_IN_LINE, escaped);
-}
+export { inline } from '../inline.ts';
 
 // A failed write reaches its callback; without a listener it would also end the process.
 process.stdout.on('error', () => {});
@@ -28,9 +20,8 @@ export function write(data: string | Uint8Array): Promise<boolean> {
   });
 }
 
-/** Prints a result. The escapes are JSON's own, so JSON text keeps its value. */
 export function print(text: string): Promise<boolean> {
-  return write(`${text.replace(UNSAFE_IN_TEXT, escaped)}\n`);
+  return write(`${printable(text)}\n`);
 }
 
 export function printJson(value: unknown): Promise<boolean> {
@@ -39,5 +30,5 @@ export function printJson(value: unknown): Promise<boolean> {
 
 /** Progress and messages, on standard error. */
 export function note(text: string): void {
-  process.stderr.write(`${text.replace(UNSAFE_IN_TEXT, escaped)}\n`);
+  process.stderr.write(`${printable(text)}\n`);
 }
