@@ -24,7 +24,6 @@ export async function up(db: Kysely<unknown>, flavour: Flavour): Promise<void> {
     .column('idempotency')
     .where('idempotency', 'is not', null)
     .execute();
-  for (const guard of flavour.guards) await sql.raw(guard).execute(db);
 
   await table('seal').addColumn('format', integer, required).addColumn('note', text, required).execute();
 
@@ -58,4 +57,6 @@ export async function up(db: Kysely<unknown>, flavour: Flavour): Promise<void> {
     .addColumn('labels', text, required)
     .execute();
   await db.schema.createIndex('run_rows_by_run').on('run_rows').column('run').unique().execute();
+
+  for (const guard of flavour.guards) await sql.raw(guard).execute(db);
 }

@@ -31,7 +31,7 @@ function requireName(name: unknown, what: string): void {
 }
 
 /** Checks one application event. Its data is read now, so the caller may change the object afterwards. */
-export function applicationDraft(event: NewEvent): Draft {
+function applicationDraft(event: NewEvent): Draft {
   if (typeof event !== 'object' || event === null || Array.isArray(event))
     throw invalid('An event must be an object with "type" and "data".');
   for (const key in event)

@@ -5,6 +5,7 @@ export type { SealedEvent, StoredEvent } from './leaf.ts';
 export type { Erased, Ledger, RecordingOptions, Rotated } from './ledger.ts';
 export type { LedgerReader, ReadAllOptions, SubscribeOptions } from './ledger-reader.ts';
 export type { LedgerOptions } from './open-store.ts';
+export { type EventProof, type ExtensionProof, proveEvent, proveExtension } from './prove.ts';
 export type { NewEvent } from './recorder.ts';
 export { type Recovered, recover } from './recover.ts';
 export type { ScanOptions, SealedSource, SealedView } from './sealed-view.ts';

@@ -1,5 +1,6 @@
 import { VouchlogError } from '../errors.ts';
-import { parseJson } from '../proof/parse-json.ts';
+import { readInput } from '../files.ts';
+import { decodeText, parseJson } from '../proof/parse-json.ts';
 import { parseSeal, type Seal } from '../proof/seal.ts';
 
 /** Reads a seal as people keep one: the output of `seal` or `seal --json`, with any line ends. Checks no signature. */
@@ -17,4 +18,8 @@ export function keptSeal(text: string): Seal {
     'invalid-input',
     'The given seal is malformed. Expected the whole output of "vouchlog seal".',
   );
+}
+
+export async function readSealFile(path: string): Promise<Seal> {
+  return keptSeal(decodeText(await readInput(path, 'seal', 1024 * 1024)));
 }

@@ -86,7 +86,8 @@ export class StoredView implements SealedView {
   }
 
   async requireExtends(earlier: Seal | undefined): Promise<void> {
-    if (!earlier || (await this.tree.consistencyProof(earlier))) return;
+    // The holder of a retired key could keep every leaf, and seal them as if the rotation were not among them.
+    if (!earlier || (this.seal.controlSeq >= earlier.controlSeq && (await this.tree.consistencyProof(earlier)))) return;
     const advice = 'Put the newest copy back, or run "vouchlog recover".';
     throw new VouchlogError('integrity-broken', `${divergence(this.seal, earlier, REMEMBERED)} ${advice}`);
   }

@@ -4,7 +4,7 @@ import type { ControlData } from '../../ledger/control-events.ts';
 import type { Keyring } from '../../ledger/keyring.ts';
 import type { StoredEvent } from '../../ledger/leaf.ts';
 import { divergence } from '../../ledger/stored-view.ts';
-import type { Hash } from '../../proof/merkle.ts';
+import { type Hash, hashFromBase64 } from '../../proof/merkle.ts';
 import { isSealedBy, type Seal } from '../../proof/seal.ts';
 import type { Problems } from './problem.ts';
 
@@ -18,7 +18,9 @@ export async function checkSigner(
 ): Promise<Control | undefined> {
   const control = await problems.during('seal-invalid', async () => {
     const read = new Control();
-    for (const event of events) read.apply(event, roots.get(event.seq));
+    // Altered leaves are reported as such, and are no reason to doubt the signatures of a later rotation.
+    const intact = roots.get(seal.size) === seal.root;
+    for (const event of events) read.apply(event, intact ? roots.get(event.seq) : rootClaimedBy(event));
     read.requireSealed(seal);
     return read;
   });
@@ -29,6 +31,11 @@ export async function checkSigner(
     problems.add({ code: 'untrusted-key', message: error.message });
   }
   return control;
+}
+
+function rootClaimedBy({ data }: StoredEvent): Hash | undefined {
+  const succession = String((data as Partial<ControlData<'key.rotated@1'>> | null)?.succession);
+  return hashFromBase64(succession.split('\n')[3] ?? '');
 }
 
 /** Why the ledger under `seal` does not extend `earlier`, if it does not. `whose` names the earlier seal. */
