@@ -1,0 +1,69 @@
+import { constants } from 'node:os';
+import type { Command } from 'commander';
+import { requireLabels } from '../../inference/journal.ts';
+import type { CandidateFiles } from '../../review/candidate.ts';
+import { conductReview } from '../../review/conduct-review.ts';
+import { planReview } from '../../review/plan-review.ts';
+import { prepareReview } from '../../review/prepare-review.ts';
+import type { Outcome } from '../../run/outcome.ts';
+import { note, printJson } from '../output.ts';
+import { withRecording } from '../with-ledger.ts';
+import { inputsOf, type RunFlags } from './flags.ts';
+import { printPlan } from './print-plan.ts';
+import { resumeCommand } from './resume-command.ts';
+import { ReviewDisplay } from './review-display.ts';
+
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+type StopSignal = (typeof STOP_SIGNALS)[number];
+
+/** The action of `review`, and with `files` that of `source-config`. */
+export async function runReview(
+  command: Command,
+  paths: string[],
+  flags: RunFlags,
+  files?: CandidateFiles,
+): Promise<void> {
+  const inputs = await inputsOf(paths, flags);
+  if (flags.plan) {
+    const plan = await planReview(inputs, files);
+    await (flags.json ? printJson(plan) : printPlan(plan));
+    process.exitCode = plan.refusal || plan.violations.length > 0 ? 1 : 0;
+    return;
+  }
+  // All input is read before the ledger is opened, so that a typing error creates nothing.
+  requireLabels(flags.label ?? {});
+  const prepared = await prepareReview(inputs, files);
+  const display = new ReviewDisplay(prepared, flags.json ?? false);
+  await withRecording(
+    flags,
+    async (ledger) => {
+      const signal = stopSignal();
+      const result = await conductReview(ledger, prepared, {
+        endpoint: flags.endpoint,
+        resume: flags.resume,
+        labels: flags.label,
+        signal,
+        onProgress: (progress) => display.progress(progress),
+        onAnswer: (answer) => display.answer(answer),
+      });
+      const { run, outcome, final } = result.receipt;
+      await display.end(result);
+      if (!final) note(`To continue: ${resumeCommand(command.parent?.args ?? [], run, ledger.location)}`);
+      if (flags.json) await printJson(result.receipt);
+      process.exitCode = exitCodeOf(outcome, signal.reason);
+    },
+    { create: flags.resume === undefined },
+  );
+}
+
+/** The first Ctrl-C stops the run cleanly. A second finds no listener, and ends the process. */
+function stopSignal(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of STOP_SIGNALS) process.once(name, () => controller.abort(name));
+  return controller.signal;
+}
+
+function exitCodeOf(outcome: Outcome, stoppedBy: StopSignal | undefined): number {
+  if (outcome === 'incomplete' && stoppedBy) return 128 + constants.signals[stoppedBy];
+  return outcome === 'passed' ? 0 : outcome === 'refused' ? 3 : 1;
+}
