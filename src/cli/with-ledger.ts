@@ -24,7 +24,8 @@ export async function withRecording<T>(
   return using(await openForRecording({ ...ledgerOptions(flags), create }), use);
 }
 
+/** `--ledger` may also name a bundle. */
 export async function withReading<T>(flags: LedgerFlags, use: (ledger: LedgerReader) => Promise<T>): Promise<T> {
-  const { openForReading } = await import('../ledger/ledger-reader.ts');
-  return using(await openForReading(ledgerOptions(flags)), use);
+  const { openReader } = await import('../audit/open-reader.ts');
+  return using(await openReader(ledgerOptions(flags)), use);
 }

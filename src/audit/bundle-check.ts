@@ -1,0 +1,65 @@
+import { hasCode } from '../errors.ts';
+import { Damage } from '../ledger/damage.ts';
+import { keptSeal } from '../ledger/kept-seal.ts';
+import type { LedgerReader } from '../ledger/ledger-reader.ts';
+import type { LedgerOptions } from '../ledger/open-store.ts';
+import { divergence, type StoredView } from '../ledger/stored-view.ts';
+import { CONTROL_STREAM } from '../ledger/streams.ts';
+import type { Seal } from '../proof/seal.ts';
+import { IllegalHistory } from '../run/fold.ts';
+import { type Bundle, openBundle } from './bundle.ts';
+import { caveats, type Selection } from './bundle-format.ts';
+import { isBundle } from './open-reader.ts';
+import { faultInKeptSeal } from './verify/check-seals.ts';
+import type { Problem } from './verify/problem.ts';
+import { type Verification, type VerifyOptions, verifyLedger } from './verify/verify-ledger.ts';
+
+export interface BundleVerification extends Verification {
+  /** Only for a bundle that is `ok`. `caveat` says in words what its selection does not prove. */
+  readonly bundle?: { readonly selection: Selection; readonly events: number; readonly caveat: string };
+}
+
+/** Checks and replays a bundle with only the public key. Damage is a result; `size` is 0 if the bundle does not open. */
+export async function verifyBundle(
+  path: string,
+  options: LedgerOptions & VerifyOptions = {},
+): Promise<BundleVerification> {
+  let bundle: Bundle;
+  try {
+    bundle = await openBundle(path, options);
+  } catch (error) {
+    return { ok: false, size: 0, problems: [problemOf(error)] };
+  }
+  return verifyReader(bundle, options).finally(() => bundle.close());
+}
+
+/** Verifies what `openReader` opened, whichever it is. */
+export async function verifyReader(reader: LedgerReader, options: VerifyOptions = {}): Promise<BundleVerification> {
+  if (!isBundle(reader)) return verifyLedger(reader, options);
+  const view = await reader.view();
+  const { size, note } = view.seal;
+  const message = options.extends === undefined ? undefined : await whyNotExtended(view, keptSeal(options.extends));
+  if (message) return { ok: false, size, problems: [{ code: 'not-extended', message }] };
+  const { selection, events, runs } = reader.summary;
+  const bundle = { selection, events, caveat: caveats[selection] };
+  return { ok: true, size, problems: [], runs, seal: note, key: view.control.key.text, bundle };
+}
+
+function problemOf(error: unknown): Problem {
+  if (error instanceof Damage) return { code: 'storage-damaged', message: error.finding };
+  if (error instanceof IllegalHistory)
+    return { code: 'illegal-history', message: error.message, seq: error.seq, run: error.run };
+  if (hasCode(error, 'untrusted-key')) return { code: 'untrusted-key', message: error.message };
+  throw error;
+}
+
+async function whyNotExtended(view: StoredView, kept: Seal): Promise<string | undefined> {
+  const foreign = faultInKeptSeal(view.seal, kept, view.control, (await view.stream(CONTROL_STREAM))[0]);
+  if (foreign) return foreign;
+  try {
+    return (await view.tree.consistencyProof(kept)) ? undefined : divergence(view.seal, kept, 'the given seal');
+  } catch (error) {
+    if (!(error instanceof Damage)) throw error;
+    return 'The bundle withholds the hashes that would show whether it extends the given seal. Ask for one written by "vouchlog export --extends SEALFILE".';
+  }
+}
