@@ -1,8 +1,13 @@
+export * from './audit/index.ts';
+export * from './audit/verify/index.ts';
 export { type ErrorCode, VouchlogError } from './errors.ts';
+export * from './gateway/index.ts';
+export * from './harness/index.ts';
 export * from './ledger/index.ts';
 export { readReceipt } from './ledger/load-run.ts';
 export * from './ollama/index.ts';
 export type { Json } from './proof/canonical-json.ts';
+export * from './review/index.ts';
 export type { Authorization } from './run/authorization.ts';
 export type { Outcome } from './run/outcome.ts';
 export { type AuthorizationInput, type ParsedAuthorization, parseAuthorization } from './run/parse-authorization.ts';

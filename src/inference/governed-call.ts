@@ -4,7 +4,7 @@ import { type Reply, readReply } from '../ollama/reply.ts';
 import { sha256 } from '../proof/sha256.ts';
 import type { ModelAuthorization } from '../run/authorization.ts';
 import type { Assessment, DataOf, Fact } from '../run/events.ts';
-import { isRetried } from '../run/grounds.ts';
+import { isRetried, wrongIdentity } from '../run/grounds.ts';
 import { refusal } from '../run/refusal.ts';
 import { modelApproval } from '../run/run-state.ts';
 import { Deadline } from './deadline.ts';
@@ -25,6 +25,8 @@ export interface Call<Value> {
   readonly stream?: { readonly onChunk: NonNullable<SendOptions['onChunk']>; released(): boolean };
   /** Called when an attempt is durable and about to be sent. */
   readonly onAttempt?: () => void;
+  /** Awaited between a matching postflight and the commit that accepts the reply, so that no crash can lose its words. */
+  readonly onReading?: (value: Value) => unknown;
 }
 
 const FIRST_PAUSE_MS = 100;
@@ -65,7 +67,10 @@ export function governedCall<Value>(journal: Journal, daemon: Daemon, call: Call
       const after = await postflight(daemon, approval, deadline.signal);
       const reading = reply?.done ? call.read(reply, answered.body) : { problem: reply?.problem ?? 'there is none' };
       if (deadline.signal.aborted) entries.push(deadline.stop('postflight'));
-      else entries.push(after, verdictOn(journal, reading));
+      else {
+        entries.push({ type: 'identity.observed@1', data: after }, verdictOn(journal, reading));
+        if ('value' in reading && !wrongIdentity(journal.state, approval, after)) await call.onReading?.(reading.value);
+      }
       await journal.record(entries, content);
       if ('value' in reading) return reading.value;
     }

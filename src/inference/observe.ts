@@ -46,16 +46,20 @@ export async function preflight(
   return [observed(seen), { type: 'daemon.observed@1', data }];
 }
 
-export async function postflight(daemon: Daemon, { model }: ModelAuthorization, signal: AbortSignal): Promise<Fact> {
+export async function postflight(
+  daemon: Daemon,
+  { model }: ModelAuthorization,
+  signal: AbortSignal,
+): Promise<Observation> {
   const [identity, resident] = await Promise.all([
     identify(daemon, model.tag, signal),
     daemon.resident(signal).catch(fault),
   ]);
-  if (identity.status !== 'found') return observed({ stage: 'postflight', ...identity });
+  if (identity.status !== 'found') return { stage: 'postflight', ...identity };
   const runner =
     resident instanceof DaemonFault ? undefined : resident.find(({ digest }) => digest === identity.digest);
   const residency = runner ? (runner.sizeVram > 0 ? 'gpu' : 'cpu') : 'not-observed';
-  return observed({ stage: 'postflight', ...identity, residency });
+  return { stage: 'postflight', ...identity, residency };
 }
 
 type Unavailable = { readonly status: 'unavailable'; readonly cause: string };

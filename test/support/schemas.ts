@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import * as z from 'zod';
+import { bundleLineSchema } from '../../src/audit/bundle-format.ts';
 import { controlEvents } from '../../src/ledger/control-events.ts';
 import { authorizationSchema } from '../../src/run/authorization.ts';
 import { suiteEvents } from '../../src/run/episode-suite.ts';
@@ -13,6 +14,7 @@ const events = Object.entries({ ...runEvents, ...suiteEvents, ...controlEvents }
 const sources = [
   ['authorization@1', authorizationSchema],
   ['receipt@1', receiptSchema],
+  ['bundle@1', bundleLineSchema],
   ...events.map(([type, schema]) => [`events/${type}`, schema]),
 ];
 
