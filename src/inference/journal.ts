@@ -25,6 +25,11 @@ export interface Opening {
   /** Recorded in the same commit, as far as the rules allow. */
   readonly entries?: readonly Entry[];
   readonly content?: Content;
+  /**
+   * Saves a flush to disk. The opening is judged now, but unless that stops the run, it is judged again and stored with
+   * the next commit. It takes no `content`.
+   */
+  readonly deferred?: boolean;
 }
 
 export type Interruption = DataOf<'run.interrupted@1'>['cause'];
@@ -56,6 +61,7 @@ export class Journal {
   readonly #past: Past[];
   #state: RunState | null;
   #clockStart = performance.now();
+  #deferred: readonly Entry[] = [];
 
   private constructor(recorder: Recorder, run: string, past: Past[]) {
     this.#recorder = recorder;
@@ -81,7 +87,7 @@ export class Journal {
       entries.push({ type: 'authorization.rejected@1', data: { sha256, bytes } }, refusal);
       journal.detail = detail;
     }
-    await journal.#commit(entries.concat(opening.entries ?? []), opening.content);
+    await journal.#commit(entries.concat(opening.entries ?? []), opening.content, opening.deferred);
     return journal;
   }
 
@@ -138,20 +144,25 @@ export class Journal {
     }
   }
 
-  async #commit(entries: readonly Entry[], content?: Content): Promise<void> {
+  async #commit(added: readonly Entry[], content?: Content, mayDefer = false): Promise<void> {
+    const entries = this.#deferred.concat(added);
     let written: Past[] | null = null;
+    let deferred = false;
     try {
       await this.#recorder.record(RUN_STREAM_PREFIX + this.run, this.#past.length, (now) => {
-        // A transaction can be repeated, and the first try has moved the state on.
-        if (written) this.#state = this.#refolded();
+        // A repeated transaction or a deferred opening has moved the state on.
+        if (written || this.#deferred.length > 0) this.#state = this.#refolded();
         written = [];
-        return this.#change(entries, content, now, written);
+        const change = this.#change(entries, content, now, written);
+        deferred = mayDefer && this.state.step === 'preflight';
+        return deferred ? { events: [] } : change;
       });
     } catch (error) {
       this.#state = this.#refolded();
       throw error;
     }
-    for (const past of written ?? []) this.#past.push(past);
+    this.#deferred = deferred ? entries : [];
+    if (!deferred) for (const past of written ?? []) this.#past.push(past);
   }
 
   #change(entries: readonly Entry[], content: Content | undefined, now: Circumstances, written: Past[]): Change {
