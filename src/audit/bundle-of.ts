@@ -5,23 +5,16 @@ import { keptSeal } from '../ledger/kept-seal.ts';
 import type { SealedEvent } from '../ledger/leaf.ts';
 import type { LedgerReader } from '../ledger/ledger-reader.ts';
 import type { StoredView } from '../ledger/stored-view.ts';
-import { CONTROL_STREAM, ERASURE_PREFIX } from '../ledger/streams.ts';
+import { CONTROL_STREAM, ERASURE_PREFIX, SUITE_PREFIX } from '../ledger/streams.ts';
 import { cover, Frontier, type Hash, type Subtree } from '../proof/merkle.ts';
 import type { SigningKey } from '../proof/note-key.ts';
 import type { Seal } from '../proof/seal.ts';
 import { signNote } from '../proof/signed-note.ts';
-import {
-  BUNDLE_SCHEMA,
-  type BundleHeader,
-  type BundlePart,
-  eventLine,
-  type Selection,
-  vouchingText,
-} from './bundle-format.ts';
+import { BUNDLE_SCHEMA, type BundleHeader, type BundlePart, eventLine, vouchingText } from './bundle-format.ts';
 import { checkFilter } from './check-filter.ts';
-import { selectionOf } from './open-reader.ts';
 import { selectsAll } from './run-filter.ts';
 import { type RunSelection, selectRuns } from './select-runs.ts';
+import { type Selection, selectionOf } from './selection.ts';
 
 export interface BundleOptions extends RunSelection {
   /** Also include the evidence, prompts and replies that the runs retained. */
@@ -86,7 +79,7 @@ async function choose(view: StoredView, selection: RunSelection, signer?: Signin
     const { seq } = events.at(-1) as SealedEvent;
     mark(events);
     mark(await view.stream(ERASURE_PREFIX + receipt.run));
-    if (receipt.task?.suite) streams.add(`suite/${receipt.task.suite}`);
+    if (receipt.task?.suite) streams.add(SUITE_PREFIX + receipt.task.suite);
     if (!receipt.final && seq < (oldestOpen?.seq ?? Infinity)) oldestOpen = { run: receipt.run, seq };
   }
   if (!chosen.includes(1)) throw new VouchlogError('not-found', 'No run matches, so there is nothing to export.');

@@ -21,10 +21,11 @@ import { CONTROL_STREAM } from '../ledger/streams.ts';
 import { type Hash, leafHash } from '../proof/merkle.ts';
 import { isSignedBy, parseNote } from '../proof/signed-note.ts';
 import { rowOf } from '../run/run-row.ts';
-import { type Selection, vouchingText } from './bundle-format.ts';
+import { vouchingText } from './bundle-format.ts';
 import { BundleStore } from './bundle-store.ts';
 import { type Unpacked, unpackBundle } from './bundle-unpack.ts';
 import { selectRuns } from './select-runs.ts';
+import type { Selection } from './selection.ts';
 
 const WINDOW = 512;
 

@@ -1,5 +1,12 @@
 export { type BundleVerification, verifyBundle, verifyReader } from './bundle-check.ts';
 export { type BundleOptions, bundleOf, type PlannedBundle } from './bundle-of.ts';
+export { diffRuns, type RunDiff } from './diff-runs.ts';
+export { type Exported, type ExportOptions, exportLedger } from './export-ledger.ts';
+export { listRuns, type PageOptions, type RunPage } from './list-runs.ts';
 export { openReader } from './open-reader.ts';
+export { type QueryResult, type QueryRow, query } from './query.ts';
+export { type EventOptions, readEvents } from './read-events.ts';
+export { type Replay, replay } from './replay.ts';
 export type { RunFilter } from './run-filter.ts';
+export { type Sample, type SampleOptions, sampleRuns } from './sample-runs.ts';
 export { type RunSelection, selectRuns } from './select-runs.ts';

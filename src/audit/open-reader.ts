@@ -2,7 +2,6 @@ import { open } from 'node:fs/promises';
 import { type LedgerReader, openForReading } from '../ledger/ledger-reader.ts';
 import { type LedgerOptions, locationOf } from '../ledger/open-store.ts';
 import type { Bundle } from './bundle.ts';
-import type { Selection } from './bundle-format.ts';
 
 /** Opens a ledger or a bundle for reading. It never creates or changes anything, and needs no private key. */
 export async function openReader(options: LedgerOptions = {}): Promise<LedgerReader> {
@@ -28,9 +27,4 @@ export async function failedOnBundle(error: unknown, options: LedgerOptions): Pr
 
 export function isBundle(reader: object): reader is Bundle {
   return 'summary' in reader;
-}
-
-/** A ledger is whole. */
-export function selectionOf(reader: object): Selection {
-  return isBundle(reader) ? reader.summary.selection : 'whole';
 }
