@@ -1,13 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { VouchlogError } from '../errors.ts';
-import { requireKnownFormat } from './control.ts';
 import { Keyring } from './keyring.ts';
 import { decodeLeaf, type StoredEvent } from './leaf.ts';
-import { closeOnFailure, type LedgerOptions, openExistingStore } from './open-store.ts';
+import { type LedgerOptions, openExistingStore } from './open-store.ts';
 import { RememberedSeals } from './remembered-seals.ts';
 import { type ListedRun, type RunRowQuery, selectRunRows } from './run-rows.ts';
 import type { SealedSource } from './sealed-view.ts';
-import { selectFormat, selectLeavesFrom, selectStream } from './statements.ts';
+import { selectLeavesFrom, selectStream } from './statements.ts';
 import type { Store } from './store.ts';
 import { StoredView } from './stored-view.ts';
 
@@ -96,9 +95,5 @@ export class LedgerReader implements SealedSource {
 /** Never creates or changes anything, and needs no private key. */
 export async function openForReading(options: LedgerOptions = {}): Promise<LedgerReader> {
   const keyring = new Keyring(options);
-  const store = await openExistingStore(options, 'read');
-  return closeOnFailure(store, async () => {
-    for (const [format] of await store.select(selectFormat)) requireKnownFormat(format);
-    return new LedgerReader(store, keyring);
-  });
+  return new LedgerReader(await openExistingStore(options, 'read'), keyring);
 }

@@ -1,7 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { messageOf, VouchlogError } from '../errors.ts';
+import { requireKnownFormat } from './control.ts';
 import { openSqliteStore } from './sqlite/sqlite-store.ts';
+import { selectFormat } from './statements.ts';
 import { type Access, NotALedger, type Queries, type Store } from './store.ts';
 
 export interface LedgerOptions {
@@ -52,6 +54,7 @@ const OWN_TABLES = ['seal', 'tree_nodes', 'run_rows'];
 export async function holdsLedger(queries: Queries, location: string): Promise<boolean> {
   const tables = await queries.tableNames();
   if (tables.length === 0) return false;
+  if (tables.includes('seal')) for (const [format] of await queries.select(selectFormat)) requireKnownFormat(format);
   if (OWN_TABLES.some((name) => tables.includes(name))) return true;
   throw new NotALedger(location);
 }
