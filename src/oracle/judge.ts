@@ -1,4 +1,4 @@
-import { canonicalJson, canonicalSha256 } from '../proof/canonical-json.ts';
+import { hash } from 'node:crypto';
 import { Dice } from './dice.ts';
 import { endTaskModel } from './end-task-model.ts';
 import { fileConflictModel } from './file-conflict-model.ts';
@@ -63,9 +63,10 @@ export function judge({ task, seed, frames, clicks }: Transcript): Judgement {
   for (const [step, shown] of frames.entries()) {
     const controls = model
       .lines()
-      .map(([role, name, value, enabled], index) => ({ id: `c${index + 1}`, role, name, value, enabled }));
-    const id: string = canonicalSha256({ step, previous, window, instruction, controls });
-    if (canonicalJson(shown.frame) !== canonicalJson({ id, window, instruction, controls })) return INVALID;
+      .map(([role, name, value, enabled], index) => ({ enabled, id: `c${index + 1}`, name, role, value }));
+    // With every key in sorted order, JSON.stringify writes the RFC 8785 form.
+    const id: string = hash('sha256', JSON.stringify({ controls, instruction, previous, step, window }));
+    if (!matches(shown.frame, { id, window, instruction, controls })) return INVALID;
     if (shown.terminal !== controls.every(({ enabled }) => !enabled)) return INVALID;
     previous = id;
 
@@ -92,4 +93,15 @@ export function judge({ task, seed, frames, clicks }: Transcript): Judgement {
 function claimHolds(claim: Claim | null, facts: Claim): boolean | null {
   const stated = Object.entries(claim ?? {}).filter(([, value]) => value !== undefined);
   return stated.length === 0 ? null : stated.every(([fact, value]) => facts[fact as keyof Claim] === value);
+}
+
+/** Equal in every field, with none missing and none added. */
+function matches(shown: unknown, expected: unknown): boolean {
+  if (typeof expected !== 'object' || expected === null) return shown === expected;
+  if (typeof shown !== 'object' || shown === null || Array.isArray(shown) !== Array.isArray(expected)) return false;
+  const keys = Object.keys(expected);
+  return (
+    Object.keys(shown).length === keys.length &&
+    keys.every((key) => matches(shown[key as keyof object], expected[key as keyof object]))
+  );
 }

@@ -1,4 +1,4 @@
-import { canonicalSha256 } from '../proof/canonical-json.ts';
+import { sha256 } from '../proof/sha256.ts';
 import type { Control, Frame } from './frame.ts';
 
 export interface Widget extends Omit<Control, 'id' | 'enabled'> {
@@ -31,13 +31,14 @@ export interface Scene {
 
 export function sceneOf({ window, instruction, widgets }: Screen, step = 0, previous: string | null = null): Scene {
   const controls = widgets.map(({ role, name, value, next }, index) => ({
-    id: `c${index + 1}`,
-    role,
-    name,
-    value,
     enabled: next !== undefined,
+    id: `c${index + 1}`,
+    name,
+    role,
+    value,
   }));
-  const id = canonicalSha256({ step, previous, window, instruction, controls });
+  // The keys are in sorted order, so this is the RFC 8785 form at a fraction of its cost.
+  const id = sha256(JSON.stringify({ controls, instruction, previous, step, window }));
   return {
     frame: { id, window, instruction, controls },
     terminal: !controls.some((control) => control.enabled),

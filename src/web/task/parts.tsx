@@ -36,9 +36,12 @@ export function useClickable({ id, enabled }: Control) {
   } satisfies Record<string, unknown>;
 }
 
-export function Button({ control }: OneControl): JSX.Element {
+function Button({ control }: OneControl): JSX.Element {
+  const { onClick, ...clickable } = useClickable(control);
+  // The second half of a double click would land on a button of the next frame.
+  const once = ({ detail }: MouseEvent): void => (detail > 1 ? undefined : onClick?.());
   return (
-    <button type="button" class="w11-button" disabled={!control.enabled} {...useClickable(control)}>
+    <button type="button" class="w11-button" disabled={!control.enabled} onClick={once} {...clickable}>
       <Icon of={control.name} />
       {control.name}
     </button>
