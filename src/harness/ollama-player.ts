@@ -22,7 +22,7 @@ const MAX_REJECTED_ANSWERS = 3;
 
 interface Setting {
   readonly task: TaskName;
-  readonly endpoint: string;
+  readonly endpoint: string | undefined;
   readonly signal: AbortSignal | undefined;
 }
 

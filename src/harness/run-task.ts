@@ -62,7 +62,7 @@ export async function runTask(ledger: Recorder, options: SuiteOptions): Promise<
   return tally.summary(grant?.names.includes(task) ? baselinesOf(task, seeds, grant.maxSteps) : null);
 }
 
-function playerOf({ agent, task, endpoint = 'http://127.0.0.1:11434', signal }: SuiteOptions): Player {
+function playerOf({ agent, task, endpoint, signal }: SuiteOptions): Player {
   // Wrapped, so that the journal is not handed on as a second argument.
   if (typeof agent === 'function') return (handle) => agent(handle);
   if (!agentNames.includes(agent))

@@ -80,9 +80,9 @@ const forks = [
   ['threshold', ['Hold'], ['Approve'], ['The batch was approved.', 'The batch is on hold.']],
   [
     'file-conflict',
-    ['Skip this file', 'Skip this file', 'Keep both files'],
+    ['Replace the file in the destination', 'Skip this file', 'Keep both files'],
     ['Keep both files', 'Skip this file', 'Keep both files'],
-    ['Kept both', 'Skipped'],
+    ['Kept both', 'Replaced'],
   ],
 ];
 for (const [task, right, wrong, [wrongText, rightText]] of forks) {

@@ -49,13 +49,14 @@ test('real Ollama plays episodes whose receipts verify', needs('ollama'), async 
   assert.deepEqual([receipt.model.before, receipt.model.after], [model, model]);
   assert.deepEqual(receipt.execution.requested, { num_gpu: 0, num_thread: 1 });
 
-  // The daemon compiles each task's answer format, and holds the model to it.
+  // An episode of several steps, which this one answer happens to solve.
   model.digest = await ollama.create(model.tag, { say: '{"claim":{"source":"same"},"control":"c5"}' });
   const other = workspace({ 'auth.json': JSON.stringify(approval({ model })) });
   const flags = ['--task', 'file-conflict', '--seeds', '0', '--agent', 'ollama', '--endpoint', ollama.url];
   assert.equal((await other.run(['task', 'run', '--auth', 'auth.json', ...flags])).code, 0);
   assert.equal((await other.run(['receipt', 'latest'])).json().requests.length, 3);
   assert.equal((await run(['verify'])).code, 0);
+  assert.equal((await run(['replay', runs[0]])).code, 0);
 });
 
 test('each click is one governed call, whose prompt holds the answer but not the seed', async (t) => {
@@ -106,11 +107,15 @@ test('the limits of the authorization hold at each step', async (t) => {
   assert.equal(await codeOf((call) => call.say('{"cla', { done_reason: 'length' })), 'reply-invalid');
 });
 
-test('an interruption during a call closes the run as incomplete', async (t) => {
-  const stop = new AbortController();
-  const { play } = await scripted(t, () => stop.abort());
-  const { receipt } = await play({}, { signal: stop.signal });
-  assert.deepEqual([receipt.outcome, receipt.final], ['incomplete', true]);
+test('Ctrl-C during a call closes the run as incomplete', { skip: process.platform === 'win32' }, async (t) => {
+  const { daemon } = await scripted(t, () => child.kill('SIGINT'));
+  const { start, run } = workspace({ 'auth.json': JSON.stringify(approval()) });
+  const flags = ['--task', 'settings', '--seeds', '1..5', '--agent', 'ollama', '--endpoint', daemon.url, '--json'];
+  const { child, done } = start(['task', 'run', '--auth', 'auth.json', ...flags]);
+  const { code, json } = await done;
+  assert.deepEqual([code, json().outcomes.incomplete, json().notStarted], [130, 1, 4]);
+  const { outcome, final } = (await run(['receipt', 'latest'])).json();
+  assert.deepEqual([outcome, final], ['incomplete', true]);
 });
 
 test('a screenshot goes only to a vision model, and only with approval', needs('chromium'), async (t) => {

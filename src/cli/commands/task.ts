@@ -20,6 +20,7 @@ import {
   withLedger,
 } from '../options.ts';
 import { inline, note, print, printJson } from '../output.ts';
+import { stoppedExitCode, stopSignal } from '../stop-signal.ts';
 import { suiteText } from '../suite-text.ts';
 import { withRecording } from '../with-ledger.ts';
 
@@ -80,25 +81,30 @@ export function define(command: Command): void {
 }
 
 /** Reads and checks the inputs first, so that wrong usage creates no ledger. */
-async function recording<T>(flags: TaskFlags, use: (ledger: Ledger, options: TaskOptions) => Promise<T>): Promise<T> {
+async function recording<T>(
+  flags: TaskFlags,
+  signal: AbortSignal,
+  use: (ledger: Ledger, options: TaskOptions) => Promise<T>,
+): Promise<T> {
   const { task, label: labels = {} } = flags;
   requireLabels(labels);
   const authorization = await readInput(flags.auth, 'authorization');
-  const interrupted = new AbortController();
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(name, () => interrupted.abort());
-  return withRecording(flags, (ledger) => use(ledger, { authorization, task, labels, signal: interrupted.signal }));
+  return withRecording(flags, (ledger) => use(ledger, { authorization, task, labels, signal }));
 }
 
 async function run(flags: RunFlags): Promise<void> {
   const { seeds, agent, endpoint } = flags;
   parseSeeds(seeds);
   const onRun = agent === 'ollama' ? progress : undefined;
-  const summary = await recording(flags, (ledger, options) =>
+  const signal = stopSignal();
+  const summary = await recording(flags, signal, (ledger, options) =>
     runTask(ledger, { ...options, seeds, agent, endpoint, onRun }),
   );
   for (const refusal of summary.refusals) noteRefusal(refusal, refusal.detail);
   await (flags.json ? printJson(summary) : print(suiteText(summary)));
-  if (summary.outcomes.passed < summary.planned) process.exitCode = summary.outcomes.refused > 0 ? 3 : 1;
+  const { passed, refused, incomplete } = summary.outcomes;
+  if (signal.aborted && incomplete + summary.notStarted > 0) process.exitCode = stoppedExitCode(signal);
+  else if (passed < summary.planned) process.exitCode = refused > 0 ? 3 : 1;
 }
 
 function progress({ seed, outcome, run }: EpisodeResult): void {
@@ -106,7 +112,9 @@ function progress({ seed, outcome, run }: EpisodeResult): void {
 }
 
 async function serve(flags: ServeFlags): Promise<void> {
-  leave(await recording(flags, (ledger, options) => serveTask(ledger, { ...options, seed: flags.seed })));
+  if (process.stdin.isTTY)
+    note('This command speaks MCP, so an MCP client should start it. To click by hand, use "task play".');
+  leave(await recording(flags, stopSignal(), (ledger, options) => serveTask(ledger, { ...options, seed: flags.seed })));
 }
 
 async function play(flags: PlayFlags): Promise<void> {
@@ -116,7 +124,11 @@ async function play(flags: PlayFlags): Promise<void> {
     void (flags.json ? printJson({ url }) : print(url));
     note('Open that address in a browser. Afterwards, "vouchlog receipt latest" has the verdict. Ctrl+C gives up.');
   };
-  leave(await recording(flags, (ledger, options) => playTask(ledger, { ...options, seed, listen, onListening })));
+  leave(
+    await recording(flags, stopSignal(), (ledger, options) =>
+      playTask(ledger, { ...options, seed, listen, onListening }),
+    ),
+  );
 }
 
 /** The agent may see this process's output and exit code, so neither depends on the verdict. */
