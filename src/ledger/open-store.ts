@@ -28,9 +28,21 @@ export function locationOf(options: LedgerOptions): string {
   return location;
 }
 
+/** Also what was only meant as a URL: taken for a path, it would put its password in messages and file names. */
+export function isServerLocation(location: string): boolean {
+  return /^\s*(?:jdbc:)?postgres(?:ql)?:|(?:^|\s)(?:host|dbname|password)=/i.test(location);
+}
+
 export async function openStore(options: LedgerOptions, access: Access): Promise<Store> {
   const location = locationOf(options);
   const storeOptions = { access, lockTimeoutMs: options.lockTimeoutMs ?? 30_000 };
+  if (isServerLocation(location)) {
+    const [{ addressOf }, { PostgresStore }] = await Promise.all([
+      import('./postgres/address.ts'),
+      import('./postgres/postgres-store.ts'),
+    ]);
+    return new PostgresStore(addressOf(location), storeOptions);
+  }
   const scheme = /^([a-z][a-z0-9+.-]+):\/\//i.exec(location)?.[1];
   if (scheme) throw new VouchlogError('invalid-input', `A ledger cannot be kept at a ${scheme}:// address.`);
   const path = resolve(location);

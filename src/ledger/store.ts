@@ -46,6 +46,8 @@ export interface Store extends Queries {
   readonly flavour: Flavour;
   /** Runs `work` under the ledger's one write lock, and resolves once the commit is durable. Calls never overlap. */
   write<T>(work: (transaction: Transaction) => Promise<T>): Promise<T>;
+  /** Runs `work` on the tables as they stood at one moment, while writers go on. */
+  snapshot<T>(work: (queries: Queries) => Promise<T>): Promise<T>;
   /** Removes the traces of erased content from logs and free space, as far as this store can. */
   purge(): Promise<void>;
   /** One sentence for each table, index, trigger or view that is not as the migrations made it. */
@@ -54,8 +56,8 @@ export interface Store extends Queries {
   checkStorage(): Promise<string[]>;
   /** Puts back the indexes, triggers and views, and rebuilds what the indexes hold. */
   restoreSchema(): Promise<void>;
-  /** Writes the ledger, as of one moment, into an empty file, as a SQLite ledger. */
-  copyToFile(path: string): Promise<void>;
+  /** Writes the ledger, as of one moment, into an empty file. Only a store that is a SQLite file itself can. */
+  copyToFile?(path: string): Promise<void>;
   /**
    * Lets `fill` start a ledger in an empty store, then puts that in this one's place in one step. The old ledger is
    * kept under a name that holds `label`, which is returned. Only `close` may follow.
@@ -74,9 +76,14 @@ export interface StoreOptions {
 
 export class NotALedger extends VouchlogError {
   constructor(location: string, cause?: unknown) {
-    super('ledger-unavailable', `${location} is not a vouchlog ledger. Check --ledger.`, { cause });
+    const apart = location.startsWith('postgres://') ? ', or give the ledger a schema of its own with ?schema=NAME' : '';
+    super('ledger-unavailable', `${location} is not a vouchlog ledger. Check --ledger${apart}.`, { cause });
   }
 }
 
 /** Thrown by `write` when it may or may not have committed. The ledger then writes again, and finds out which. */
-export class ConnectionLost extends Error {}
+export class ConnectionLost extends VouchlogError {
+  constructor(message: string, options?: ErrorOptions) {
+    super('ledger-unavailable', message, options);
+  }
+}

@@ -3,6 +3,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { open, rename } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { messageOf, VouchlogError } from '../../errors.ts';
+import { copyEvents } from '../../ledger/copy-events.ts';
 import { LedgerReader } from '../../ledger/ledger-reader.ts';
 import { openStore } from '../../ledger/open-store.ts';
 import { type Verification, type VerifyOptions, verifyLedger } from './verify-ledger.ts';
@@ -25,7 +26,7 @@ export async function backup(
   try {
     await writing(file, async () => {
       await (await open(draft, 'wx')).close();
-      await ledger.store.copyToFile(draft);
+      await (ledger.store.copyToFile?.(draft) ?? copyByRows(ledger, draft));
       const handle = await open(draft, 'r+');
       await handle.sync().finally(() => handle.close());
     });
@@ -42,6 +43,11 @@ export async function backup(
   } finally {
     if (existsSync(draft)) rmSync(draft);
   }
+}
+
+async function copyByRows(ledger: LedgerReader, location: string): Promise<void> {
+  const target = new LedgerReader(await openStore({ location }, 'write'), ledger.keyring);
+  await copyEvents(ledger, target).finally(() => target.close());
 }
 
 async function writing(file: string, write: () => Promise<void>): Promise<void> {

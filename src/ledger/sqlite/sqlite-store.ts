@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { sqliteFlavour } from '../../../migrations/sqlite-flavour.ts';
 import { messageOf, VouchlogError } from '../../errors.ts';
 import { verbatim } from '../statements.ts';
-import type { Statement, Store, StoreOptions, Transaction } from '../store.ts';
+import type { Queries, Statement, Store, StoreOptions, Transaction } from '../store.ts';
 import { Connection } from './connection.ts';
 import { openDatabase } from './database.ts';
 import { enterWal, leaveWal } from './journal.ts';
@@ -112,6 +112,17 @@ class SqliteStore implements Store {
         );
       }
       await sleep(1 + Math.random() * 4);
+    }
+  }
+
+  async snapshot<T>(work: (queries: Queries) => Promise<T>): Promise<T> {
+    const timeout = this.#options.lockTimeoutMs;
+    const reader = new Connection(openDatabase(this.location, { readonly: true, timeout }));
+    try {
+      reader.run('begin');
+      return await work(reader);
+    } finally {
+      reader.db.close();
     }
   }
 
