@@ -35,6 +35,7 @@ export class BundleStore extends Connection implements Store {
     throw new VouchlogError('ledger-unavailable', `${this.location} is a bundle, and this needs a ledger.`);
   };
   readonly write = this.#refuse;
+  readonly snapshot = this.#refuse;
   readonly purge = this.#refuse;
   readonly checkSchema = this.#refuse;
   readonly checkStorage = this.#refuse;

@@ -1,5 +1,6 @@
 export { type BundleVerification, verifyBundle, verifyReader } from './bundle-check.ts';
 export { type BundleOptions, bundleOf, type PlannedBundle } from './bundle-of.ts';
+export { type Copied, type CopyOptions, type CopyStage, copyLedger } from './copy-ledger.ts';
 export { diffRuns, type RunDiff } from './diff-runs.ts';
 export { type Exported, type ExportOptions, exportLedger } from './export-ledger.ts';
 export { listRuns, type PageOptions, type RunPage } from './list-runs.ts';

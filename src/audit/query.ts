@@ -1,5 +1,6 @@
 import { VouchlogError } from '../errors.ts';
 import type { LedgerReader } from '../ledger/ledger-reader.ts';
+import type { PostgresStore } from '../ledger/postgres/postgres-store.ts';
 import type { Store } from '../ledger/store.ts';
 import { sqliteEngine } from './query-sqlite.ts';
 
@@ -33,7 +34,9 @@ export async function query(ledger: LedgerReader, sql: string): Promise<QueryRes
 }
 
 async function engineFor(store: Store): Promise<QueryEngine> {
-  return sqliteEngine(store);
+  if (store.flavour.name === 'sqlite') return sqliteEngine(store);
+  const { queryPostgres } = await import('./query-postgres.ts');
+  return (sql) => queryPostgres(store as PostgresStore, sql, /^\s*explain\b/i.test(sql.replace(COMMENT, ' ')));
 }
 
 function distinct(names: readonly string[]): string[] {

@@ -76,7 +76,9 @@ export interface StoreOptions {
 
 export class NotALedger extends VouchlogError {
   constructor(location: string, cause?: unknown) {
-    const apart = location.startsWith('postgres://') ? ', or give the ledger a schema of its own with ?schema=NAME' : '';
+    const apart = location.startsWith('postgres://')
+      ? ', or give the ledger a schema of its own with ?schema=NAME'
+      : '';
     super('ledger-unavailable', `${location} is not a vouchlog ledger. Check --ledger${apart}.`, { cause });
   }
 }

@@ -53,7 +53,11 @@ test('no piece of a password shows, whatever characters were left unescaped in i
 
 test('what was meant as a URL is not taken for a file name', async () => {
   const space = workspace();
-  for (const ledger of ['postgres:/u:hush@db/audit', 'jdbc:postgresql://db/audit?password=hush', 'host=db password=hush']) {
+  for (const ledger of [
+    'postgres:/u:hush@db/audit',
+    'jdbc:postgresql://db/audit?password=hush',
+    'host=db password=hush',
+  ]) {
     const input = '{"type":"t","data":1}';
     const { code, stderr } = await space.run(['append', '--stream', 's', '--ledger', ledger], { input });
     assert.equal(code, 2);

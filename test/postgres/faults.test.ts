@@ -60,7 +60,10 @@ describe('a PostgreSQL ledger under faults', needsPostgres(), () => {
     let size = 1;
     for (const { stream, acknowledged } of writers) {
       const stored = (await ledger.readStream(stream)).map(({ seq, data }) => [seq, data]);
-      assert.deepEqual(stored, acknowledged.map((seq, n) => [seq, n]));
+      assert.deepEqual(
+        stored,
+        acknowledged.map((seq, n) => [seq, n]),
+      );
       size += acknowledged.length;
     }
     await assertSound(ledger, size);
@@ -77,7 +80,10 @@ describe('a PostgreSQL ledger under faults', needsPostgres(), () => {
       link.faults.push(fault);
       const results = await Promise.all(['a', 'b'].map((stream) => ledger.append(stream, event())));
       assert.deepEqual(link.faults, []);
-      assert.deepEqual(results, [1, 2].map((seq) => ({ seq, version: 1, repeated: false })));
+      assert.deepEqual(
+        results,
+        [1, 2].map((seq) => ({ seq, version: 1, repeated: false })),
+      );
       await assertSound(ledger, 3);
     });
   }

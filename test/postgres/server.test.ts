@@ -21,8 +21,7 @@ describe('a ledger on a PostgreSQL server', needsPostgres(), () => {
     const url = await server.database();
     await sql(url, `alter database ${new URL(url).pathname.slice(1)} set search_path = team_a`);
     const ledgers = await Promise.all(['', '?schema=team_a', '?schema=user'].map((query) => opened(t, url + query)));
-    for (const [index, ledger] of ledgers.entries())
-      for (let n = 0; n < index; n++) await ledger.append('s', event());
+    for (const [index, ledger] of ledgers.entries()) for (let n = 0; n < index; n++) await ledger.append('s', event());
     for (const [index, ledger] of ledgers.entries()) await assertSound(ledger, index + 1);
   });
 
@@ -47,7 +46,9 @@ describe('a ledger on a PostgreSQL server', needsPostgres(), () => {
       assert.deepEqual(await (await ledger.view()).streamNames('a/', 10), names);
       assert.deepEqual((await ledger.readStream('a/😀'))[0].data, data);
       await recordReview(ledger, { files: { 'src/\0\\u0000é.ts': 'a' } });
-      assert.deepEqual(await sql(url, 'select path, bytes from evidence'), [{ path: 'src/\ufffd\\u0000é.ts', bytes: 1 }]);
+      assert.deepEqual(await sql(url, 'select path, bytes from evidence'), [
+        { path: 'src/\ufffd\\u0000é.ts', bytes: 1 },
+      ]);
       await assertSound(ledger);
     });
   }
@@ -102,7 +103,10 @@ describe('a ledger on a PostgreSQL server', needsPostgres(), () => {
     ]) {
       await sql(location, change);
       const { repaired, problems } = await rebuild({ location });
-      assert.ok(repaired.some(({ message }) => message === finding), `${change}: ${JSON.stringify(repaired)}`);
+      assert.ok(
+        repaired.some(({ message }) => message === finding),
+        `${change}: ${JSON.stringify(repaired)}`,
+      );
       assert.deepEqual(problems, []);
     }
   });
@@ -111,7 +115,10 @@ describe('a ledger on a PostgreSQL server', needsPostgres(), () => {
     const location = await server.database();
     const ledger = await opened(t, location);
     const maintain = (on) =>
-      sql(location, `update pg_index set indisready = ${on}, indisvalid = ${on} where indexrelid = 'events_by_idempotency'::regclass`);
+      sql(
+        location,
+        `update pg_index set indisready = ${on}, indisvalid = ${on} where indexrelid = 'events_by_idempotency'::regclass`,
+      );
     await maintain(false);
     await ledger.append('s', event(), { idempotencyKey: 'k' });
     await maintain(true);
