@@ -61,6 +61,10 @@ function viewsIn(flavour: Flavour): Record<string, string> {
       left join events j on r.kind = 'task' and ${ofRun('j', 'oracle.judged@1')}
       where r.outcome in ('passed', 'failed', 'inconclusive', 'invalid')`,
 
+    suites: `select substr(e.stream, 7) as suite, e.seq, ${timeOf('e')} as "time",
+      ${text('e', 'task')} as task, ${text('e', 'agent')} as agent, ${integer('e', 'planned')} as planned
+      from events e where e.stream > 'suite/' and e.stream < 'suite0' and e.type = 'suite.planned@1'`,
+
     revocations: `select ${text('e', 'authorization')} as authorization_id, e.seq,
       coalesce(${text('e', 'since')}, ${timeOf('e')}) as "time",
       ${text('e', 'by')} as revoked_by, ${text('e', 'reason')} as reason

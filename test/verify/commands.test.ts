@@ -151,11 +151,14 @@ describe('the ledger commands', { concurrency: 2 }, () => {
       await ledger.erase([await recordReview(ledger)], { reason: 'Asked' });
       await recordReview(ledger, { ending: 'swapped' });
       await ledger.revoke('0'.repeat(64), { reason: 'Withdrawn' });
+      const data = { task: 'threshold', agent: 'idle', seeds: [{ from: '1', to: '3' }], planned: 3 };
+      await ledger.record('suite/S', 0, () => ({ events: [{ type: 'suite.planned@1', data }] }));
     });
+    assert.deepEqual(rowsOf(w.ledger, 'select suite, planned from suites'), [{ suite: 'S', planned: 3 }]);
     assert.equal((await w.run(['backup', 'copy.db', '--json'])).json().runs, 2);
     const copy = join(w.dir, 'copy.db');
     const views = rowsOf(copy, "select name from sqlite_schema where type = 'view'");
-    assert.equal(views.length, 9);
+    assert.equal(views.length, 10);
     for (const { name } of views) {
       const shown = execFileSync('sqlite3', ['-readonly', '-json', copy, `select * from ${name}`], {
         encoding: 'utf8',

@@ -26,6 +26,8 @@ export function enterWal(db: Database): boolean {
 
 function closeAsPlainFile(db: Database): boolean {
   try {
+    // If a reader keeps the WAL alive, the file should still hold every event by itself.
+    db.pragma('wal_checkpoint(passive)');
     return modeOf(db, ' = memory') === 'memory';
   } catch {
     // Others still have it open, or the disk is full. The ledger is just as sound in WAL mode.
