@@ -84,7 +84,7 @@ function approvedApart(
 }
 
 /** The rest of a path below the nearest named one, or undefined if it lies under none. */
-function belowNamed(path: string, named: ReadonlySet<string>): string | undefined {
+export function belowNamed(path: string, named: ReadonlySet<string>): string | undefined {
   for (let end = path.length; end > 0; end = path.lastIndexOf('/', end - 1)) {
     if (named.has(path.slice(0, end))) return path.slice(end);
   }

@@ -50,6 +50,22 @@ export class Git {
     }));
   }
 
+  /** The files that git tracks in the folder, whatever a .gitignore says, as paths from it. */
+  async tracked(): Promise<string[]> {
+    return this.#paths(['ls-files', '-z'], 'Cannot list the files in git');
+  }
+
+  /** The files in the folder that are new or differ from HEAD, as paths from it. */
+  async uncommitted(): Promise<string[]> {
+    const status = ['--no-optional-locks', 'status', '--porcelain', '-z', '--no-renames', '--untracked-files=all', '.'];
+    const lead = 'XY '.length + (await this.prefix()).length;
+    return (await this.#paths(status, 'Cannot compare the files with HEAD')).map((line) => line.slice(lead));
+  }
+
+  async #paths(args: readonly string[], failure: string): Promise<string[]> {
+    return (await this.#run(args, failure)).toString().split('\0').slice(0, -1);
+  }
+
   async sizes(objects: readonly string[]): Promise<number[]> {
     const lines = (await this.#catFile('--batch-check=%(objectsize)', objects)).toString().split('\n');
     const missing = lines.find((line) => line.endsWith(' missing'));
