@@ -52,7 +52,7 @@ export async function conductReview(
 ): Promise<ReviewResult> {
   const view = options.resume === undefined ? undefined : await ledger.view();
   const stored = view && (await loadRun(view, options.resume as string));
-  const daemon = reachDaemon(options.endpoint ?? 'http://127.0.0.1:11434');
+  const daemon = reachDaemon(options.endpoint);
   try {
     const barred = daemon instanceof Daemon ? null : daemon;
     const journal = await openRun(ledger, prepared, { labels: options.labels, stored, barred });
@@ -98,12 +98,12 @@ async function sendRequests(
   const total = journal.state.requests.length;
   for (const request of requests?.slice(journal.state.accepted) ?? []) {
     const done = journal.state.accepted;
-    const answer = await governedCall(journal, daemon, {
+    await governedCall(journal, daemon, {
       request,
       signal,
       read: (reply) => log.read(reply, done, request),
       onAttempt: () => onProgress?.({ step: 'request', done, total, shown: request.shown }),
+      onReading: (answer) => log.add(answer, journal.state),
     });
-    await log.add(answer, journal.state);
   }
 }
