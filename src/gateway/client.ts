@@ -17,13 +17,12 @@ export interface Failure {
 export class Client {
   readonly method: string;
   readonly path: string;
-  /** The most that its body can hold, known before any of it is read. */
-  readonly bodyBytes: number;
   /** Settles when the answer has been handed over, or the client has gone. */
   readonly closed: Promise<void>;
   readonly #request: IncomingMessage;
   readonly #response: ServerResponse;
   readonly #left = new AbortController();
+  #bodyBytes: number;
   #run: string | undefined;
 
   constructor(request: IncomingMessage, response: ServerResponse) {
@@ -35,8 +34,7 @@ export class Client {
       .replace(/\?.*/, '')
       .replace(/\/+/g, '/')
       .replace(/(?<=.)\/$/, '');
-    const { 'content-length': length = 0, 'transfer-encoding': chunked } = request.headers;
-    this.bodyBytes = Math.min(chunked ? MAX_BODY_BYTES : Number(length), MAX_BODY_BYTES);
+    this.#bodyBytes = Number(request.headers['content-length'] ?? 0);
     this.closed = new Promise((resolve) => {
       response.once('close', () => {
         if (!response.writableEnded) this.#left.abort();
@@ -48,6 +46,11 @@ export class Client {
   /** Fires if the client goes away before its answer is complete. */
   get left(): AbortSignal {
     return this.#left.signal;
+  }
+
+  /** The memory that its body takes: the declared length or, if there is none, what has arrived. */
+  get bodyBytes(): number {
+    return Math.min(this.#bodyBytes, MAX_BODY_BYTES);
   }
 
   /** Whether any of an answer has gone out. */
@@ -68,6 +71,7 @@ export class Client {
       // Past the limit the rest is read and thrown away, since many clients read no answer until they have sent it all.
       this.#request.on('data', (chunk: Buffer) => {
         bytes += chunk.length;
+        this.#bodyBytes = Math.max(this.#bodyBytes, bytes);
         if (bytes <= MAX_BODY_BYTES) chunks.push(chunk);
       });
       this.#request.on('error', () =>

@@ -3,6 +3,9 @@ import { RawJson } from '../inference/prepare-request.ts';
 import { decodeText, JsonError, parseJson } from '../proof/parse-json.ts';
 import { Refused } from './refused.ts';
 
+/** Room for the token ids of a very long `context`. Checking many more would hold up every other call. */
+export const MAX_VALUES = 500_000;
+
 /** A caller's JSON, parsed strictly. Throws `Refused`, naming it as `subject`. */
 export class JsonDocument {
   readonly value: unknown;
@@ -17,6 +20,13 @@ export class JsonDocument {
       if (!(error instanceof JsonError)) throw error;
       throw new Refused('request-invalid', `${subject} cannot be read: ${error.problem}.`);
     }
+    const values = countValues(this.value);
+    if (values > MAX_VALUES)
+      throw new Refused(
+        'budget-exceeded',
+        `${subject} has ${values} JSON values, and the limit is ${MAX_VALUES}.`,
+        413,
+      );
   }
 
   /**
@@ -38,4 +48,9 @@ export class JsonDocument {
     if (type === 'property') return parts.join(':');
     return type === 'number' ? this.#text.slice(offset, offset + length) : JSON.stringify(value);
   }
+}
+
+function countValues(value: unknown): number {
+  if (typeof value !== 'object' || value === null) return 1;
+  return Object.values(value).reduce((count: number, member) => count + countValues(member), 1);
 }

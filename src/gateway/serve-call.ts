@@ -69,6 +69,7 @@ async function openRun(
 ): Promise<Journal> {
   const journal = await Journal.open(context.ledger, {
     kind: 'gateway',
+    deferred: true,
     labels: context.labels,
     authorization,
     entries,

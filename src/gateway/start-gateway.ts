@@ -65,22 +65,20 @@ export async function startGateway(ledger: Ledger, options: GatewayOptions): Pro
   let context: Context = { ledger, daemon, approvals, labels, notify };
   await ledger.requireWritable();
 
-  const underWay = new Set<Promise<unknown>>();
-  let bytesAtOnce = 0;
+  const underWay = new Map<Client, Promise<unknown>>();
   let closing: Promise<void> | undefined;
   const { url, server } = await serveLoopback(options.listen, (request, response) => {
     const client = new Client(request, response);
-    if (closing || underWay.size >= maxCalls || bytesAtOnce + client.bodyBytes > MAX_BYTES_AT_ONCE) {
+    const bytes = [client, ...underWay.keys()].reduce((sum, { bodyBytes }) => sum + bodyBytes, 0);
+    if (closing || underWay.size >= maxCalls || bytes > MAX_BYTES_AT_ONCE) {
       const why = closing ? 'is stopping' : `is full (${maxCalls} calls or ${MAX_BYTES_AT_ONCE} bytes at once)`;
       return client.fail({ status: 503, code: 'gateway-busy', message: `The gateway ${why}. Try again.` });
     }
-    bytesAtOnce += client.bodyBytes;
     // A call keeps its place until its answer is read, so that slow readers cannot pile answers up.
-    const served = Promise.all([route(context, client), client.closed]).then(() => {
-      bytesAtOnce -= client.bodyBytes;
-      underWay.delete(served);
-    });
-    underWay.add(served);
+    underWay.set(
+      client,
+      Promise.all([route(context, client), client.closed]).then(() => underWay.delete(client)),
+    );
   });
   // Ollama never closes an idle connection, and the clients' pools count on that.
   server.keepAliveTimeout = 0;
@@ -95,7 +93,7 @@ export async function startGateway(ledger: Ledger, options: GatewayOptions): Pro
   const drain = async (): Promise<void> => {
     clearInterval(timer);
     const stopped = once(server.close(), 'close');
-    await Promise.all(underWay);
+    await Promise.all(underWay.values());
     server.closeAllConnections();
     daemon.close();
     await stopped;

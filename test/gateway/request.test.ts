@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { MAX_BODY_BYTES } from '../../src/gateway/client.ts';
-import { JsonDocument } from '../../src/gateway/json-document.ts';
+import { JsonDocument, MAX_VALUES } from '../../src/gateway/json-document.ts';
 import { SCRIPTED_TAG as model, scriptedModel } from '../../src/ollama/scripted-daemon.ts';
 import { canonicalSha256 } from '../../src/proof/canonical-json.ts';
 import { sha256 } from '../../src/proof/sha256.ts';
@@ -83,6 +83,7 @@ test('what the approval forbids is refused and recorded, and the daemon hears no
     ['/v1/chat/completions', { messages: imageUrl(`${daemon.url}/a.png`) }, 'request-invalid', 400],
     ['/v1/embeddings', { input: [1, 2] }, 'request-invalid', 400],
     ['/api/chat', { padding: 'x'.repeat(MAX_BODY_BYTES) }, 'budget-exceeded', 413],
+    ['/api/chat', { messages: Array(MAX_VALUES).fill(0) }, 'budget-exceeded', 413],
   ]) {
     const response = await post(path, { model, messages, ...request });
     const { outcome, refusal } = await receipt(response);

@@ -5,6 +5,7 @@ import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import OpenAI from 'openai';
+import { MAX_BODY_BYTES } from '../../src/gateway/client.ts';
 import { Relay } from '../../src/gateway/relay.ts';
 import { SCRIPTED_TAG as model, scriptedModel } from '../../src/ollama/scripted-daemon.ts';
 import { collect, messages, scriptedGateway, until } from '../support/gateway.ts';
@@ -188,6 +189,24 @@ test('a slow reader holds the daemon back and keeps its place; one call too many
   const received = Buffer.concat(await response.toArray()).toString();
   assert.ok(received === (megabyte.repeat(48) + final).replaceAll(':local', ''));
   await until(async () => (await fetch(url)).ok);
+});
+
+test('bodies count against one limit by their length, so many small chunked ones fit and a ninth huge one does not', async (t) => {
+  const { url, post } = await scriptedGateway(t);
+  const begin = (headers) => {
+    const begun = request(`${url}/api/chat`, { method: 'POST', headers: { expect: '100-continue', ...headers } });
+    return once(
+      begun.on('error', () => {}),
+      'continue',
+    );
+  };
+  for (let calls = 0; calls < 20; calls++) await begin({ 'transfer-encoding': 'chunked' });
+  for (let calls = 0; calls < 7; calls++) await begin({ 'content-length': MAX_BODY_BYTES });
+  assert.equal((await post('/api/chat', { model, messages, stream: false })).status, 200);
+  await until(async () => {
+    await begin({ 'content-length': MAX_BODY_BYTES });
+    return (await post('/api/chat', { model, messages, stream: false })).status === 503;
+  });
 });
 
 test('a foreign Host or Origin is refused', async (t) => {
