@@ -5,10 +5,10 @@ import type { Ledger } from '../ledger/ledger.ts';
 import { parseListen, serveLoopback } from '../loopback-server.ts';
 import { Daemon } from '../ollama/daemon.ts';
 import { requireEndpoint } from '../ollama/endpoint.ts';
+import { ApprovalWatch } from './approval-watch.ts';
 import { Approvals, type Authorizations } from './approvals.ts';
 import { Client, MAX_BODY_BYTES } from './client.ts';
 import type { Context } from './context.ts';
-import { ExpiryWatch } from './expiry-watch.ts';
 import { route } from './route.ts';
 
 /** As long as Ollama's own queue, so that an app which works without the gateway works with it. */
@@ -83,9 +83,9 @@ export async function startGateway(ledger: Ledger, options: GatewayOptions): Pro
   // Ollama never closes an idle connection, and the clients' pools count on that.
   server.keepAliveTimeout = 0;
 
-  const expiries = new ExpiryWatch();
+  const watch = new ApprovalWatch();
   const warn = (): void => {
-    for (const warning of expiries.newWarnings(context.approvals.all, Date.now())) notify(warning);
+    for (const warning of watch.newWarnings(context.approvals.all, Date.now())) notify(warning);
   };
   const timer = setInterval(warn, EXPIRY_CHECK_MS);
   warn();

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { test } from 'node:test';
-import { ExpiryWatch } from '../../src/gateway/expiry-watch.ts';
+import { ApprovalWatch } from '../../src/gateway/approval-watch.ts';
 import { openForReading } from '../../src/ledger/ledger-reader.ts';
 import { readReceipt } from '../../src/ledger/load-run.ts';
 import { SCRIPTED_TAG as model, startScriptedDaemon } from '../../src/ollama/scripted-daemon.ts';
@@ -72,7 +72,7 @@ test('SIGHUP reloads the approvals, and a broken file changes nothing', posix, a
     t,
     authorizationFor({ expiresAt: '2020-01-01T00:00:00Z' }),
   );
-  await until(() => /scripted:v1 has expired/.test(seen.stderr));
+  await until(() => /scripted:v1: the approval has expired/.test(seen.stderr));
   await assert.rejects(ollama.chat({ model, messages }), { message: /^authorization-expired/ });
 
   const expiresAt = new Date(Date.now() + 30 * 60_000).toISOString();
@@ -85,7 +85,7 @@ test('SIGHUP reloads the approvals, and a broken file changes nothing', posix, a
 });
 
 test('each step towards an expiry is announced once', () => {
-  const watch = new ExpiryWatch();
+  const watch = new ApprovalWatch();
   const document = authorizationFor();
   const hoursBefore = (hours) => watch.newWarnings([{ document }], Date.parse(document.expiresAt) - hours * 3_600_000);
   const said = [200, 168, 100, 24, 2, 1, 0, -1].map(
