@@ -15,6 +15,7 @@ import type { Problem } from './verify/problem.ts';
 import { type Verification, type VerifyOptions, verifyLedger } from './verify/verify-ledger.ts';
 
 export interface BundleVerification extends Verification {
+  readonly source?: 'bundle';
   /** Only for a bundle that is `ok`. `caveat` says in words what its selection does not prove. */
   readonly bundle?: { readonly selection: Selection; readonly events: number; readonly caveat: string };
 }
@@ -28,7 +29,7 @@ export async function verifyBundle(
   try {
     bundle = await openBundle(path, options);
   } catch (error) {
-    return { ok: false, size: 0, problems: [problemOf(error)] };
+    return { ok: false, source: 'bundle', size: 0, problems: [problemOf(error)] };
   }
   return verifyReader(bundle, options).finally(() => bundle.close());
 }
@@ -39,10 +40,10 @@ export async function verifyReader(reader: LedgerReader, options: VerifyOptions 
   const view = await reader.view();
   const { size, note } = view.seal;
   const message = options.extends === undefined ? undefined : await whyNotExtended(view, keptSeal(options.extends));
-  if (message) return { ok: false, size, problems: [{ code: 'not-extended', message }] };
+  if (message) return { ok: false, source: 'bundle', size, problems: [{ code: 'not-extended', message }] };
   const { selection, events, runs } = reader.summary;
   const bundle = { selection, events, caveat: caveats[selection] };
-  return { ok: true, size, problems: [], runs, seal: note, key: view.control.key.text, bundle };
+  return { ok: true, source: 'bundle', size, problems: [], runs, seal: note, key: view.control.key.text, bundle };
 }
 
 function problemOf(error: unknown): Problem {

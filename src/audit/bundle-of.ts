@@ -52,7 +52,7 @@ export async function bundleOf(ledger: LedgerReader, options: BundleOptions = {}
   }
   return {
     seal: view.seal,
-    selection: whole ? 'whole' : signer ? 'signed' : 'unsigned',
+    selection: !chosen.includes(0) ? 'whole' : signer ? 'signed' : 'unsigned',
     events: chosen.reduce((sum, bit) => sum + bit, 0),
     chunks: withEnd(body(), signer),
   };

@@ -7,7 +7,7 @@ import { withReading } from '../with-ledger.ts';
 
 const VIEWS = `
 Views (docs/auditing.md lists their columns):
-  runs, attempts, identity_observations, refusals, verdicts, authorizations, evidence, erasures, revocations
+  runs, attempts, identity_observations, refusals, verdicts, authorizations, evidence, suites, erasures, revocations
 A query believes the tables. Run "vouchlog verify" first.`;
 
 export function define(command: Command): void {

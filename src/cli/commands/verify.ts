@@ -49,7 +49,7 @@ export function define(command: Command): void {
     const result = await verify(flags);
     if (!result.ok) process.exitCode = exitCodes['integrity-broken'];
     if (flags.json) await printJson(result);
-    else if (!result.ok) await printProblems(result.problems);
+    else if (!result.ok) await printProblems(result.problems, result.source);
     else {
       await print(
         `Verified. Events: ${result.bundle?.events ?? result.size}. Runs: ${result.runs}. Sealed by ${result.key}`,
