@@ -2,6 +2,7 @@ import type * as z from 'zod';
 import { VouchlogError } from '../errors.ts';
 import { JsonError, parseJson } from '../proof/parse-json.ts';
 import { isCloudName, localName, sameName } from './model-name.ts';
+import { SharedQuestion } from './shared-question.ts';
 import { type Exchange, type SendOptions, Transport } from './transport.ts';
 import { isRemote, psShape, showShape, tagsShape, versionShape } from './wire.ts';
 
@@ -56,12 +57,15 @@ export class DaemonFault extends VouchlogError {
 export class Daemon {
   readonly url: URL;
   readonly #transport: Transport;
+  readonly #shared = new Map<QuestionRoute, SharedQuestion>();
   /** The daemon is asked every time; only the parsing of identical bytes is saved. */
   readonly #lastAnswers = new Map<QuestionRoute, { body: Buffer; value: unknown }>();
 
   constructor(url: URL) {
     this.url = url;
     this.#transport = new Transport(url);
+    for (const route of ['/api/version', '/api/tags', '/api/ps'] as const)
+      this.#shared.set(route, new SharedQuestion((signal) => this.#transport.ask(route, undefined, signal)));
   }
 
   async version(signal: AbortSignal): Promise<string> {
@@ -117,7 +121,7 @@ export class Daemon {
   }
 
   async #ask<T>(route: QuestionRoute, shape: z.ZodType<T>, signal: AbortSignal, question?: Buffer): Promise<T> {
-    const exchange = await this.#transport.ask(route, question, signal);
+    const exchange = await (this.#shared.get(route)?.ask(signal) ?? this.#transport.ask(route, question, signal));
     if (exchange.result !== 'answered') {
       const advice = exchange.result === 'connection-failed' ? ' Is Ollama running there?' : '';
       throw new DaemonFault(exchange.result, `No answer to ${route} at ${this.url.host}: ${exchange.cause}.${advice}`);

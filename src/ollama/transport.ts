@@ -12,6 +12,8 @@ export type Exchange =
       readonly cause: string;
     };
 
+export const STOPPED = { result: 'aborted', cause: 'the call was stopped' } as const;
+
 export interface SendOptions {
   readonly signal: AbortSignal;
   /** Gets a 200 body as it arrives. Nothing more is read until its promise settles; if it fails, the call is aborted. */
@@ -66,8 +68,8 @@ export class Transport {
         settle({ result, sent, cause }, stale);
         outgoing.destroy();
       };
-      const abort = (): void => fail('aborted', 'the call was stopped');
-      if (signal.aborted) return settle({ result: 'aborted', sent, cause: 'the call was stopped' });
+      const abort = (): void => fail(STOPPED.result, STOPPED.cause);
+      if (signal.aborted) return settle({ ...STOPPED, sent });
 
       let answering = false;
       const receive = (incoming: IncomingMessage): void => {

@@ -69,6 +69,30 @@ test('one bad entry makes the inventory unavailable, in words that are our own',
   await assert.rejects(daemon.models(signal), { reason: 'status', message: /^(?!.*secret).*500/ });
 });
 
+test('questions of one moment share a request, but a later one never joins a request that has left', async (t) => {
+  const { scripted, daemon } = await connect(t);
+  const arrival = () =>
+    new Promise((resolve) => {
+      scripted.hooks['/api/version'] = resolve;
+    });
+  const [impatient, last] = [new AbortController(), new AbortController()];
+  const early = [daemon.version(signal), daemon.version(signal)];
+  const givenUp = assert.rejects(daemon.version(impatient.signal), { reason: 'aborted' });
+  const first = await arrival();
+  impatient.abort();
+  await givenUp;
+  const late = daemon.version(signal);
+  (await arrival()).json({ version: 'late' });
+  first.json({ version: 'early' });
+  assert.deepEqual(await Promise.all([...early, late]), ['early', 'early', 'late']);
+  assert.equal(scripted.received.length, 2);
+
+  const abandoned = assert.rejects(daemon.version(last.signal), { reason: 'aborted' });
+  const closed = once((await arrival()).response, 'close');
+  last.abort();
+  await Promise.all([abandoned, closed]);
+});
+
 test('send delivers the exact bytes and follows no redirect', async (t) => {
   const { scripted, daemon } = await connect(t, {
     hooks: { '/api/chat': ({ response }) => response.writeHead(307, { location: '/api/generate' }).end('moved') },
