@@ -5,6 +5,7 @@ export { type BundleVerification, verifyBundle, verifyReader } from './bundle-ch
 export { type BundleOptions, bundleOf, type PlannedBundle } from './bundle-of.ts';
 export { type Copied, type CopyOptions, type CopyStage, copyLedger } from './copy-ledger.ts';
 export { diffRuns, type RunDiff } from './diff-runs.ts';
+export { eraseRuns } from './erase-runs.ts';
 export { type Exported, type ExportOptions, exportLedger } from './export-ledger.ts';
 export { listRuns, type PageOptions, type RunPage } from './list-runs.ts';
 export { openReader } from './open-reader.ts';

@@ -6,8 +6,9 @@ import type { ListedRun } from '../ledger/run-rows.ts';
 import type { SealedView } from '../ledger/sealed-view.ts';
 import { RUN_PREFIX } from '../ledger/streams.ts';
 import { rowOf } from '../run/run-row.ts';
+import { candidateRows } from './candidate-rows.ts';
 import { checkFilter } from './check-filter.ts';
-import { admitsRow, type CheckedFilter, type RunFilter } from './run-filter.ts';
+import { admitsRow, type RunFilter } from './run-filter.ts';
 
 export interface PageOptions {
   readonly filter?: RunFilter | undefined;
@@ -26,7 +27,6 @@ export interface RunPage {
 }
 
 const TAIL_BUDGET = 4096;
-const CANDIDATES = 500;
 
 /**
  * A page that takes the same time however large the ledger is. The projection only proposes runs: each is derived
@@ -34,7 +34,8 @@ const CANDIDATES = 500;
  */
 export async function listRuns(ledger: LedgerReader, { filter, limit, before }: PageOptions): Promise<RunPage> {
   const checked = await checkFilter(filter);
-  const rows = await candidates(ledger, checked, limit + 1, before);
+  const rows: ListedRun[] = [];
+  for await (const batch of candidateRows(ledger, checked, before)) if (rows.push(...batch) > limit) break;
   // The view comes second, so that it holds every event behind those rows.
   const view = await ledger.view();
   const page = rows.slice(0, limit);
@@ -46,26 +47,8 @@ export async function listRuns(ledger: LedgerReader, { filter, limit, before }: 
   return { runs, next: rows.length > limit ? page.at(-1)?.seq : undefined, unscanned: await scanTails(view, runs) };
 }
 
-async function candidates(
-  ledger: LedgerReader,
-  filter: CheckedFilter,
-  count: number,
-  start: number | undefined,
-): Promise<ListedRun[]> {
-  const { outcome, kind, labels, since, until } = filter;
-  // SQL cannot match these two as the filter does, so more rows are read than are kept.
-  const limit = filter.model || filter.digest ? CANDIDATES : Math.min(count, CANDIDATES);
-  const found: ListedRun[] = [];
-  for (let before = start; found.length < count; ) {
-    const rows = await ledger.runRows({ where: { outcome, kind }, labels, since, until, before, limit });
-    found.push(...rows.filter((row) => admitsRow({ model: filter.model, digest: filter.digest }, row)));
-    if (rows.length < limit) break;
-    before = rows.at(-1)?.seq;
-  }
-  return found.slice(0, count);
-}
-
-async function provenRun(view: SealedView, { seq, ...listed }: ListedRun): Promise<LoadedRun> {
+/** The run behind a row of the projection. A row that its events contradict is damage. */
+export async function provenRun(view: SealedView, { seq, ...listed }: ListedRun): Promise<LoadedRun> {
   const forged = (): Damage => new Damage(`The row that lists run ${listed.run} does not follow from its events.`);
   const events = await view.stream(RUN_PREFIX + listed.run);
   if (events[0]?.seq !== seq) throw forged();
