@@ -24,7 +24,8 @@ await Promise.all([
     chunkNames: 'chunks/[name]-[hash]',
     mainFields: ['module', 'main'],
     external: ['better-sqlite3', 'pg'],
-    // Bundled CommonJS packages call require() for Node's own modules.
+    // Bundled CommonJS packages expect these names.
+    define: { __filename: 'import.meta.filename' },
     banner: {
       js: "import { createRequire as __require0 } from 'node:module'; const require = __require0(import.meta.url);",
     },
