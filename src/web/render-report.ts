@@ -1,0 +1,113 @@
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
+import { createGzip, gzipSync } from 'node:zlib';
+import { verifyReader } from '../audit/bundle-check.ts';
+import { bundleOf } from '../audit/bundle-of.ts';
+import { checkFilter } from '../audit/check-filter.ts';
+import { admitsRow, type CheckedFilter, type RunFilter } from '../audit/run-filter.ts';
+import { selectRuns } from '../audit/select-runs.ts';
+import { hasCode, VouchlogError } from '../errors.ts';
+import type { LedgerReader } from '../ledger/ledger-reader.ts';
+import { kinds } from '../run/events.ts';
+import { singlePage } from '../single-page.ts';
+import { indexedRows } from './indexed-rows.ts';
+import { OverviewTally } from './overview-tally.ts';
+import { listedRow } from './peek-at-run.ts';
+import { runView } from './run-view.ts';
+import { verdictOf, verdictOnError } from './verdict.ts';
+import type { Answer, Opening, Report, Verdict } from './views.ts';
+
+const MAX_RUNS = 20_000;
+/** Of the runs' pages. With the bundle beside them, that stays below the longest text that a browser holds. */
+const MAX_PACKED_BYTES = 150_000_000;
+
+export interface ReportOptions {
+  readonly filter?: RunFilter | undefined;
+  /** Also show the replies that the runs retained. A later erasure cannot reach the file. */
+  readonly content?: boolean | undefined;
+  readonly onProgress?: (done: number, total: number) => void;
+}
+
+export interface RenderedReport {
+  readonly html: string;
+  /** If the ledger failed verification, the page shows the problems and no run. */
+  readonly ok: boolean;
+  readonly problems: readonly string[];
+  readonly runs: number;
+}
+
+type Contents = Pick<Report, 'overview' | 'csvHeader' | 'runs' | 'packedBundle'>;
+
+const NOTHING: Contents = { overview: null, csvHeader: '', runs: [], packedBundle: { error: 'It holds no runs.' } };
+
+/** The explorer for the selected runs as one page that needs no server, with their bundle inside it. */
+export async function renderReport(ledger: LedgerReader, options: ReportOptions = {}): Promise<RenderedReport> {
+  const filter = await checkFilter(options.filter);
+  let verdict: Verdict;
+  let contents = NOTHING;
+  try {
+    await ledger.view();
+    await requireFewEnough(ledger, filter);
+    verdict = verdictOf(await verifyReader(ledger, options));
+    if (verdict.state === 'verified') contents = await contentsOf(ledger, filter, options.content ?? false);
+  } catch (error) {
+    if (!hasCode(error, 'integrity-broken')) throw error;
+    verdict = verdictOnError(error);
+  }
+  const verification = { ...verdict, progress: null, revision: 0 };
+  const opening: Opening = { report: { selection: inWords(filter), verification, ...contents } };
+  const html = await singlePage('explorer', opening, 'none');
+  return { html, ok: verdict.state === 'verified', problems: verdict.problems, runs: contents.runs.length };
+}
+
+function tooLarge(found: string): VouchlogError {
+  const advice = 'Choose fewer runs with filters such as --since and --until, or use "vouchlog ui".';
+  return new VouchlogError('invalid-input', `${found}, which is more than one report holds. ${advice}`);
+}
+
+async function requireFewEnough(ledger: LedgerReader, filter: CheckedFilter): Promise<void> {
+  let count = 0;
+  for await (const rows of indexedRows(ledger, filter)) {
+    // The query has applied the labels already.
+    count += rows.filter((row) => admitsRow({ ...filter, labels: undefined }, row)).length;
+    if (count > MAX_RUNS) throw tooLarge(`Over ${MAX_RUNS} runs are selected`);
+  }
+}
+
+async function contentsOf(ledger: LedgerReader, filter: CheckedFilter, content: boolean): Promise<Contents> {
+  const { csvHeader, csvLine } = await import('./runs-csv.ts');
+  const view = await ledger.view();
+  const tally = new OverviewTally();
+  const runs: Report['runs'][number][] = [];
+  let bytes = 0;
+  for await (const run of selectRuns(view, { filter })) {
+    const row = listedRow(run);
+    const packedView = gzipSync(JSON.stringify(await runView(view, run, content))).toString('base64');
+    bytes += packedView.length;
+    if (bytes > MAX_PACKED_BYTES) throw tooLarge(`The runs take over ${MAX_PACKED_BYTES / 1e6} MB`);
+    runs.push({ row, csv: csvLine(row), packedView });
+    tally.add(row, run.receipt.model);
+  }
+  const packedBundle = runs.length > 0 ? await packBundle(ledger, filter) : NOTHING.packedBundle;
+  return { overview: tally.overview(), csvHeader: csvHeader(), runs, packedBundle };
+}
+
+async function packBundle(ledger: LedgerReader, filter: CheckedFilter): Promise<Answer<string>> {
+  try {
+    // With no condition at all, the bundle would hold application events too, which a report does not show.
+    const { chunks } = await bundleOf(ledger, { filter: { ...filter, kind: filter.kind ?? kinds } });
+    return { value: (await pipeline(Readable.from(chunks), createGzip(), buffer)).toString('base64') };
+  } catch (error) {
+    if (hasCode(error, 'signing-key-missing')) return { error: error.message };
+    throw error;
+  }
+}
+
+function inWords({ labels = {}, until, ...conditions }: CheckedFilter): string {
+  const words = [
+    ...Object.entries({ ...conditions, before: until }).map(([name, value]) => value && `${name} ${value}`),
+    ...Object.entries(labels).map(([key, value]) => `label ${key}=${value}`),
+  ];
+  return words.filter(Boolean).join('; ') || 'no filter';
+}
