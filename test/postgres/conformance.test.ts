@@ -10,4 +10,4 @@ before(async () => {
 });
 after(() => server?.stop());
 
-conformance('PostgreSQL', { location: () => server.database(), tamper }, options);
+conformance('PostgreSQL', { location: () => server.schema(), tamper }, options);

@@ -17,7 +17,7 @@ describe('copy', needsPostgres(), () => {
   });
   after(() => server.stop());
 
-  const places = { file: async () => join(tempDir(), 'ledger.db'), server: () => server.database() };
+  const places = { file: async () => join(tempDir(), 'ledger.db'), server: () => server.schema() };
   const sealOf = async (ledger) => (await ledger.view()).seal.note;
 
   for (const [from, into] of [
@@ -85,7 +85,7 @@ describe('copy', needsPostgres(), () => {
   }
 
   test('a damaged source, or one sealed by a stranger, makes no target', async (t) => {
-    const [location, to] = [await server.database(), await places.file()];
+    const [location, to] = [server.schema(), await places.file()];
     const source = await opened(t, location);
     await source.append('s', event('honest'));
     const stranger = await opened(t, location, { readOnly: true, home: tempDir() });
@@ -96,7 +96,7 @@ describe('copy', needsPostgres(), () => {
   });
 
   test('a source that is altered after its verification leaves the target empty', async (t) => {
-    const [location, to] = [await server.database(), await server.database()];
+    const [location, to] = [server.schema(), server.schema()];
     const source = await opened(t, location);
     await source.append('s', Array(600).fill(event('honest')[0]));
     const { snapshot } = source.store;
@@ -108,7 +108,7 @@ describe('copy', needsPostgres(), () => {
         };
     };
     await assert.rejects(copyLedger(source, { to, onStage }), { code: 'integrity-broken' });
-    assert.deepEqual(await sql(to, "select from pg_tables where schemaname = 'public'"), []);
+    assert.deepEqual(await sql(to, 'select from pg_tables where schemaname = current_schema()'), []);
   });
 
   test('a ledger is not copied onto itself', async (t) => {

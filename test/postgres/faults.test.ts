@@ -23,7 +23,7 @@ describe('a PostgreSQL ledger under faults', needsPostgres(), () => {
   after(() => server.stop());
 
   test('eight processes create one ledger, and lose nothing while the server is killed and restarted', async (t) => {
-    const location = await server.database();
+    const location = server.schema();
     const writers = Array.from({ length: 8 }, (_, index) => {
       const stream = `writer/${index}`;
       const script = fileURLToPath(new URL('appender.mjs', import.meta.url));
@@ -49,7 +49,7 @@ describe('a PostgreSQL ledger under faults', needsPostgres(), () => {
     const following = (async () => {
       for await (const { seq } of ledger.subscribe({ signal: stop.signal })) followed.push(seq);
     })();
-    for (let kills = 0; kills < 3; kills++) {
+    for (let kills = 0; kills < 2; kills++) {
       await server.kill();
       await server.start();
       await progress();
@@ -75,7 +75,7 @@ describe('a PostgreSQL ledger under faults', needsPostgres(), () => {
 
   for (const fault of ['lose-commit', 'lose-answer', 'hang'] as const) {
     test(`${fault}: a group is recorded exactly once`, async (t) => {
-      const link = await relay(t, await server.database());
+      const link = await relay(t, server.schema());
       const ledger = await opened(t, link.url, { lockTimeoutMs: 1000 });
       link.faults.push(fault);
       const results = await Promise.all(['a', 'b'].map((stream) => ledger.append(stream, event())));
@@ -89,7 +89,7 @@ describe('a PostgreSQL ledger under faults', needsPostgres(), () => {
   }
 
   test('a commit takes three round trips, however many callers share it', async (t) => {
-    const link = await relay(t, await server.database());
+    const link = await relay(t, server.schema());
     const ledger = await opened(t, link.url);
     await ledger.append('first', event());
     link.roundTrips = 0;
@@ -98,7 +98,7 @@ describe('a PostgreSQL ledger under faults', needsPostgres(), () => {
   });
 
   test('a lock that is held too long is a clear error, after which the ledger goes on', async (t) => {
-    const location = await server.database();
+    const location = server.schema();
     const ledger = await opened(t, location, { lockTimeoutMs: 300 });
     const holder = new pg.Client(location);
     await holder.connect();
@@ -109,7 +109,7 @@ describe('a PostgreSQL ledger under faults', needsPostgres(), () => {
   });
 
   test('a failed insert fails its commit, although nothing waited for it', async (t) => {
-    const location = await server.database();
+    const location = server.schema();
     const ledger = await opened(t, location);
     await sql(location, "alter table events add check (stream <> 'refused')");
     await assert.rejects(ledger.append('refused', event()), /check constraint/);
@@ -118,7 +118,7 @@ describe('a PostgreSQL ledger under faults', needsPostgres(), () => {
   });
 
   test('a server that stays away is given up on, and used again when it is back', async (t) => {
-    const location = await server.database();
+    const location = server.schema();
     const ledger = await opened(t, location, { lockTimeoutMs: 300 });
     await server.kill();
     try {

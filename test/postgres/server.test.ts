@@ -59,7 +59,7 @@ describe('a ledger on a PostgreSQL server', needsPostgres(), () => {
   });
 
   test('even the owner cannot change events by accident', async (t) => {
-    const url = await server.database();
+    const url = server.schema();
     await opened(t, url);
     for (const change of [
       "update events set type = 'x'",
@@ -71,7 +71,7 @@ describe('a ledger on a PostgreSQL server', needsPostgres(), () => {
   });
 
   test('a writer that is open does not sign on after the newest event has been cut off', async (t) => {
-    const url = await server.database();
+    const url = server.schema();
     const ledger = await opened(t, url);
     await ledger.append('s', event());
     await tamper(url, 'delete from events where seq = 1');
@@ -79,7 +79,7 @@ describe('a ledger on a PostgreSQL server', needsPostgres(), () => {
   });
 
   test('verify names each change to the schema, and rebuild undoes it', async (t) => {
-    const location = await server.database();
+    const location = server.schema();
     const ledger = await opened(t, location);
     await recordReview(ledger);
     await sql(location, 'create view mine as select 1; create index by_type on events (type)');
@@ -112,7 +112,7 @@ describe('a ledger on a PostgreSQL server', needsPostgres(), () => {
   });
 
   test('verify finds an index that lacks a row, and rebuild refills it', async (t) => {
-    const location = await server.database();
+    const location = server.schema();
     const ledger = await opened(t, location);
     const maintain = (on) =>
       sql(
@@ -148,7 +148,7 @@ describe('a ledger on a PostgreSQL server', needsPostgres(), () => {
   test('a ledger that is left open keeps no process alive', async () => {
     const script = `const ledger = await (await import('./dist/index.js')).openLedger({ location: process.argv[1] });
       console.log((await ledger.append('s', [{ type: 't', data: 1 }])).seq);`;
-    const args = ['--input-type=module', '--eval', script, await server.database()];
+    const args = ['--input-type=module', '--eval', script, server.schema()];
     assert.equal(String(execFileSync(process.execPath, args, { cwd: projectRoot, timeout: 60_000 })), '1\n');
   });
 });

@@ -9,7 +9,7 @@ import { promisify } from 'node:util';
 import pg from 'pg';
 import { needs } from './needs.ts';
 
-export const needsPostgres = () => needs('initdb', 'postgres');
+export const needsPostgres = () => needs('initdb', 'postgres', 'pg_basebackup');
 
 /** Of every role in the tests. It must appear in no output and no stored file. */
 export const PASSWORD = 'correct-horse-battery';
@@ -28,7 +28,8 @@ async function freePort() {
 
 /** Runs SQL on a connection of its own, and returns the rows of the last statement. */
 export async function sql(url: string, text: string, values?: unknown[]): Promise<any[]> {
-  const client = new pg.Client({ connectionString: url, types: { getTypeParser } as never });
+  const options = `-c search_path=${new URL(url).searchParams.get('schema') ?? 'public'}`;
+  const client = new pg.Client({ connectionString: url, options, types: { getTypeParser } as never });
   client.on('error', () => {});
   await client.connect();
   try {
@@ -81,15 +82,17 @@ async function startServer(fill: (run: Run, dir: string) => Promise<unknown>, se
   process.on('exit', abandon);
   await start();
 
-  let databases = 0;
+  let ledgers = 0;
   return {
     port,
     data,
     url,
     start,
+    /** The URL of a schema that does not exist yet, which costs far less than a database. */
+    schema: () => `${url()}?schema=ledger_${++ledgers}`,
     /** Makes an empty database, and returns its URL. */
     async database(clauses = '') {
-      const name = `ledger_${++databases}`;
+      const name = `ledger_${++ledgers}`;
       await sql(url(), `create database ${name} ${clauses}`);
       return url(name);
     },

@@ -45,7 +45,7 @@ export function insertCommand<Row extends readonly unknown[]>(
   rows: readonly Row[],
 ): Command {
   const { table, columns, onConflict = '' } = insertion;
-  const arrays = columns.map((_, index): ColumnArray => columnArray(rows.map((row) => row[index] as never)));
+  const arrays = columns.map((_, index): ColumnArray => columnArray(rows.map((row) => (row[index] ?? null) as never)));
   const source = arrays.map(({ type }, index) => `$${index + 1}::${type}[]`);
   return prepared(
     `insert into ${table} (${columns}) select * from unnest(${source}) ${onConflict}`,

@@ -24,6 +24,8 @@ const SETTINGS: Settings = {
   enable_seqscan: 'off',
 };
 const READ_ONLY: Settings = { default_transaction_read_only: 'on' };
+// Left to choose, the server plans each look-up over an array anew, while the write lock is held.
+const WRITING: Settings = { plan_cache_mode: 'force_generic_plan' };
 
 export class PostgresStore extends ServerQueries implements Store {
   readonly flavour = postgresFlavour;
@@ -49,7 +51,7 @@ export class PostgresStore extends ServerQueries implements Store {
     const key = Number.parseInt(sha256(`vouchlog ${address.schema}`).slice(0, 12), 16);
     this.#lock = prepared('select pg_advisory_xact_lock($1)', [key]);
     this.#reader = this.#connection(READ_ONLY);
-    this.#writer = this.#connection(options.access === 'read' ? READ_ONLY : {});
+    this.#writer = this.#connection(options.access === 'read' ? READ_ONLY : WRITING);
   }
 
   #connection(settings: Settings): Reconnecting {

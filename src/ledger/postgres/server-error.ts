@@ -12,6 +12,7 @@ const ADVICE: readonly [RegExp, string][] = [
   [/^42501/, 'This role lacks a privilege; docs/postgres.md lists what writers, auditors and owners need.'],
   [/^25006/, 'This server is read-only; record on the primary.'],
   [/^55P03/, 'Another program holds its lock; try again when that has ended.'],
+  [/^40001/, 'Try again; on a replica, turn hot_standby_feedback on.'],
   [/^53100/, "Check the server's disk and its free space."],
 ];
 

@@ -1,4 +1,4 @@
-import { updateSeal } from '../statements.ts';
+import { selectSeal, updateSeal } from '../statements.ts';
 import type { Insertion, Statement, Transaction } from '../store.ts';
 import { type Command, commandOf, insertCommand } from './commands.ts';
 import { ServerQueries } from './server-queries.ts';
@@ -16,6 +16,7 @@ export class ServerTransaction extends ServerQueries implements Transaction {
   note: string | undefined;
   readonly #session: Session;
   #unanswered: Promise<unknown>[] = [];
+  #seal: Promise<unknown[]> | undefined;
 
   constructor(session: Session, schema: string) {
     super(schema);
@@ -61,7 +62,15 @@ export class ServerTransaction extends ServerQueries implements Transaction {
     return answer;
   }
 
+  /** The seal is read with the lock, and read again only after a change. */
+  override select<P extends readonly unknown[], Row>(statement: Statement<P, Row>, ...parameters: P): Promise<Row[]> {
+    if (!Object.is(statement, selectSeal)) return super.select(statement, ...parameters);
+    this.#seal ??= super.select(selectSeal);
+    return this.#seal as Promise<Row[]>;
+  }
+
   async #change(command: Command): Promise<void> {
+    this.#seal = undefined;
     if (this.#unanswered.length >= MAX_UNANSWERED) await this.#settle();
     this.post(command);
   }
