@@ -144,6 +144,8 @@ describe('a change', needs('git'), () => {
     assert.deepEqual([receipt.outcome, receipt.diff], ['passed', { base, head }]);
     assert.match(s.daemon.inferences()[0].body.toString(), /-export const a = 1;\\n\+export const a = 2;/);
 
+    assert.equal((await s.run(['replay', 'latest', '--root', '.', '--json'])).json().requests.rebuilt, 1);
+
     const empty = await s.cli('--diff', 'HEAD');
     assert.equal(empty.code, 3);
     assert.match(empty.stderr, /evidence-empty.*Only committed changes count/);

@@ -97,12 +97,12 @@ test('what is named outright is sent if approved, and otherwise refused', async 
     '.env': /starts with a dot/,
     'notes.md': /no glob/,
     '../outside.js': /outside the root/,
-    'a.bin.js': /binary/,
-    'latin1.js': /^latin1.js .* not UTF-8/,
     'logo.js': /disclosure.images is false/,
   })) {
     await assert.rejects(collect(dir, [path], disclosure), refusedAs('evidence-not-approved', why), path);
   }
+  await assert.rejects(collect(dir, ['a.bin.js']), refusedAs('evidence-unsupported', /binary/));
+  await assert.rejects(collect(dir, ['latin1.js']), refusedAs('evidence-unsupported', /^latin1.js .* not UTF-8/));
   await assert.rejects(collect(dir, ['typo.js']), { code: 'unreadable-file', message: /typo.js/ });
   await assert.rejects(collect(join(dir, 'notes.md')), { code: 'unreadable-file', message: /not a folder/ });
 });
@@ -142,7 +142,7 @@ test('a pipe is never opened, and a name that is not UTF-8 is reported', needs('
     pipe: 'special',
     ...(process.platform === 'linux' && { '\ufffd': 'not-utf8' }),
   });
-  await assert.rejects(collect(dir, ['pipe']), refusedAs('evidence-not-approved', /not a regular file/));
+  await assert.rejects(collect(dir, ['pipe']), refusedAs('evidence-unsupported', /not a regular file/));
 });
 
 test('PNG and JPEG are known by their bytes', async () => {

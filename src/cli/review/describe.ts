@@ -6,6 +6,7 @@ import { inline } from '../output.ts';
 const MAX_PATHS_IN_LINE = 3;
 /** Approved files that stay behind all the same, which a user would not expect. */
 const SURPRISING: readonly OmissionReason[] = ['not-utf8', 'symlink', 'special'];
+const SURPRISING_IN_CHANGE: readonly OmissionReason[] = ['binary', 'image', 'dotfile', 'submodule'];
 
 export function describeFinding({ severity, evidence, lines, claim }: Finding): string {
   return inline(`${severity}  ${evidence}${lines ? `:${lines.from}-${lines.to}` : ''}  ${claim}`);
@@ -16,13 +17,15 @@ export function describeShown(shown: readonly Shown[], limit: number = MAX_PATHS
   return inline(names.join(', ')) + (shown.length > limit ? ` and ${shown.length - limit} more` : '');
 }
 
-export function describeOmission({ path, reason }: Omission): string {
+function describeOmission({ path, reason }: Omission): string {
   return `Left out ${inline(path)}: ${omissionReasons[reason]}.`;
 }
 
-/** A change is small, and each file left out of it goes unreviewed, so there a binary is named too. */
+/** A change is small, and each file left out of it goes unreviewed, so there more are named. */
 export function describeOmissions(omissions: readonly Omission[], inChange: boolean): string[] {
   if (omissions.length === 0) return [];
-  const named = omissions.filter(({ reason }) => SURPRISING.includes(reason) || (inChange && reason === 'binary'));
+  const named = omissions.filter(
+    ({ reason }) => SURPRISING.includes(reason) || (inChange && SURPRISING_IN_CHANGE.includes(reason)),
+  );
   return [`Left out: ${tallyOmissions(omissions)}. --plan names them.`, ...named.map(describeOmission)];
 }

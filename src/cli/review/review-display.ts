@@ -1,4 +1,4 @@
-import { availableParallelism } from 'node:os';
+import { threadsWarning } from '../../ollama/threads-warning.ts';
 import type { ReviewProgress, ReviewResult } from '../../review/conduct-review.ts';
 import type { Answer } from '../../review/findings/answer.ts';
 import { isVerdict } from '../../review/findings/report.ts';
@@ -71,12 +71,8 @@ export class ReviewDisplay {
     const { approval, evidence } = this.#prepared;
     const work = `${counted(evidence?.files.length ?? 0, 'file')} in ${counted(total, 'request')}`;
     note(`Run ${run}: ${work} to ${approval?.model.tag}${done > 0 ? `, ${done} already answered` : ''}`);
-    const [threads, cores] = [approval?.execution.threads ?? 0, availableParallelism()];
-    if (threads > cores) {
-      note(
-        `Warning: ${threads} threads are approved, but this machine has ${counted(cores, 'core')}. That can be hundreds of times slower; ask for an approval with fewer.`,
-      );
-    }
+    const warning = approval && threadsWarning(approval.execution.threads);
+    if (warning) note(`Warning: ${warning}`);
   }
 
   #timeLeft(done: number, total: number): string {

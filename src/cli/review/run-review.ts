@@ -1,4 +1,3 @@
-import { constants } from 'node:os';
 import type { Command } from 'commander';
 import { requireLabels } from '../../inference/journal.ts';
 import type { CandidateFiles } from '../../review/candidate.ts';
@@ -7,14 +6,12 @@ import { planReview } from '../../review/plan-review.ts';
 import { prepareReview } from '../../review/prepare-review.ts';
 import type { Outcome } from '../../run/outcome.ts';
 import { note, printJson } from '../output.ts';
+import { stoppedExitCode, stopSignal } from '../stop-signal.ts';
 import { withRecording } from '../with-ledger.ts';
 import { inputsOf, type RunFlags } from './flags.ts';
 import { printPlan } from './print-plan.ts';
 import { resumeCommand } from './resume-command.ts';
 import { ReviewDisplay } from './review-display.ts';
-
-const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-type StopSignal = (typeof STOP_SIGNALS)[number];
 
 /** The action of `review`, and with `files` that of `source-config`. */
 export async function runReview(
@@ -50,20 +47,13 @@ export async function runReview(
       await display.end(result);
       if (!final) note(`To continue: ${resumeCommand(command.parent?.args ?? [], run, ledger.location)}`);
       if (flags.json) await printJson(result.receipt);
-      process.exitCode = exitCodeOf(outcome, signal.reason);
+      process.exitCode = exitCodeOf(outcome, signal);
     },
     { create: flags.resume === undefined },
   );
 }
 
-/** The first Ctrl-C stops the run cleanly. A second finds no listener, and ends the process. */
-function stopSignal(): AbortSignal {
-  const controller = new AbortController();
-  for (const name of STOP_SIGNALS) process.once(name, () => controller.abort(name));
-  return controller.signal;
-}
-
-function exitCodeOf(outcome: Outcome, stoppedBy: StopSignal | undefined): number {
-  if (outcome === 'incomplete' && stoppedBy) return 128 + constants.signals[stoppedBy];
+function exitCodeOf(outcome: Outcome, signal: AbortSignal): number {
+  if (outcome === 'incomplete' && signal.aborted) return stoppedExitCode(signal);
   return outcome === 'passed' ? 0 : outcome === 'refused' ? 3 : 1;
 }

@@ -2,13 +2,14 @@ import { Refused } from '../refused.ts';
 import { type OmissionReason, omissionReasons } from './evidence.ts';
 
 const MAX_EVIDENCE_MIB = 128;
+const UNSUPPORTED: readonly OmissionReason[] = ['binary', 'not-utf8', 'special', 'submodule'];
 
 /** For a path that the user named outright: leaving it out quietly would hide that it was never reviewed. */
 export function notApproved(path: string, reason: OmissionReason): Refused {
   return new Refused(
-    'evidence-not-approved',
+    UNSUPPORTED.includes(reason) ? 'evidence-unsupported' : 'evidence-not-approved',
     'evidence',
-    `${path} cannot be evidence: ${omissionReasons[reason]}. Leave it out, or name only what is approved.`,
+    `${path} cannot be evidence: ${omissionReasons[reason]}. Name other paths.`,
   );
 }
 
