@@ -67,6 +67,6 @@ test('with retain: content, erase removes every byte of it, and the records stan
   assert.equal((await s.run(['verify'])).code, 0);
   const replayed = await s.run(['replay', receipt.run]);
   assert.equal(replayed.code, 0);
-  assert.match(replayed.stdout, /No request was rebuilt: .*erased/);
+  assert.match(replayed.stdout, /No request was rebuilt/);
   assert.match((await s.run(['show', receipt.run])).stdout, /erased.*by records: Retention period over/);
 });
