@@ -1,9 +1,9 @@
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { secureHeaders } from 'hono/secure-headers';
+import { singlePage } from '../single-page.ts';
 import { actionFrom } from './action-from.ts';
 import type { TaskHandle } from './handle.ts';
-import { pageHtml } from './page-html.ts';
 
 const MAX_CLICK_BYTES = 64 * 1024;
 
@@ -14,7 +14,7 @@ export function pageApp({ observe, click }: TaskHandle): Hono {
       context.header('cache-control', 'no-store');
       return next();
     })
-    .get('/', async (context) => context.html(await pageHtml(await observe())))
+    .get('/', async (context) => context.html(await singlePage('task', await observe(), 'self')))
     .get('/observe', async (context) => context.json(await observe()))
     .post(
       '/click',

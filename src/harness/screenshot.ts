@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import which from 'which';
+import { singlePage } from '../single-page.ts';
 import type { View } from './handle.ts';
-import { pageHtml } from './page-html.ts';
 
 const PROGRAMS = ['chromium', 'chromium-browser', 'google-chrome', 'chrome'];
 const TIMEOUT_MS = 60_000;
@@ -40,7 +40,7 @@ export async function screenshot(view: View, signal?: AbortSignal): Promise<Buff
   const page = join(folder, 'page.html');
   const image = join(folder, 'page.png');
   try {
-    await writeFile(page, await pageHtml(view));
+    await writeFile(page, await singlePage('task', view, 'none'));
     // Chromium does not start as root with its sandbox on.
     const sandbox = process.getuid?.() === 0 ? ['--no-sandbox'] : [];
     const files = [`--user-data-dir=${join(folder, 'profile')}`, `--screenshot=${image}`, pathToFileURL(page).href];

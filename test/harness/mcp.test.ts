@@ -29,7 +29,7 @@ async function converse({ start }, args, requests, leave = (child) => child.stdi
   const { child, seen, done } = start(args);
   for (const [id, line] of lines(requests).entries()) {
     child.stdin.write(line);
-    await until(() => seen.stdout.split('\n').length > id + 1);
+    await until(() => child.exitCode !== null || seen.stdout.split('\n').length > id + 1);
   }
   leave(child);
   const { code, signal, stdout, stderr } = await done;

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { after, before, describe, test } from 'node:test';
-import { pageHtml } from '../../src/harness/page-html.ts';
 import { playTask } from '../../src/harness/play-task.ts';
 import { policies } from '../../src/harness/policies.ts';
 import { serveLoopback } from '../../src/loopback-server.ts';
 import { taskNames } from '../../src/oracle/judge.ts';
+import { singlePage } from '../../src/single-page.ts';
 import { workload } from '../../src/workload/workload.ts';
 import { launchChromium } from '../support/chromium.ts';
 import { workspace } from '../support/cli.ts';
@@ -92,7 +92,9 @@ describe('in Chromium', needs('chromium'), () => {
   test('text in a frame stays text', async () => {
     const instruction = '</script><img src=x><!--';
     const page = await browser.newPage();
-    await page.setContent(await pageHtml({ frame: { ...workload('threshold', '0').frame, instruction }, done: false }));
+    await page.setContent(
+      await singlePage('task', { frame: { ...workload('threshold', '0').frame, instruction }, done: false }, 'none'),
+    );
     assert.equal(await page.locator('.w11-instruction').innerText(), instruction);
   });
 });
@@ -131,7 +133,11 @@ test('task play shows the same after a right and a wrong click, and then exits 0
 });
 
 test('the page holds no rule of any task', async () => {
-  const html = await pageHtml({ frame: { id: '', window: '', instruction: '', controls: [] }, done: false });
+  const html = await singlePage(
+    'task',
+    { frame: { id: '', window: '', instruction: '', controls: [] }, done: false },
+    'none',
+  );
   assert.doesNotMatch(html, /vouchlog\/task|Approve|System process|largestAppMb|taskCompleted/);
 });
 
