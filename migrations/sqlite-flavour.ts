@@ -1,7 +1,8 @@
 import { SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from 'kysely';
 import type { Flavour } from './flavour.ts';
 
-const refuse = "begin select raise(abort, 'events are append-only'); end";
+// ABORT would make SQLite keep a journal for every single insert, in order to undo just that one.
+const refuse = "begin select raise(rollback, 'events are append-only'); end";
 const extract = (json: string, path: string): string => `json_extract(${json}, '$.${path}')`;
 
 export const sqliteFlavour: Flavour = {

@@ -11,9 +11,10 @@ const builder: Builder = builderFor(sqliteFlavour);
 const selectTableNames: Statement<[], [string]> = () =>
   builder.selectFrom('sqlite_schema').select('name').where('type', '=', 'table');
 
+/** Any failure ends the transaction anyway, and saying so spares SQLite a journal for each statement. */
 function insertInto({ table, columns, onConflict = '' }: Insertion<readonly unknown[]>): Statement {
   const values = Object.fromEntries(columns.map((column) => [column, given]));
-  return (db) => db.insertInto(table).values(values).modifyEnd(sql.raw(onConflict));
+  return (db) => db.insertInto(table).orRollback().values(values).modifyEnd(sql.raw(onConflict));
 }
 
 /** One SQLite connection and its prepared statements. */
