@@ -33,7 +33,7 @@ function requireName(name: unknown, what: string): void {
 /** Checks one application event. Its data is read now, so the caller may change the object afterwards. */
 function applicationDraft(event: NewEvent): Draft {
   if (typeof event !== 'object' || event === null || Array.isArray(event))
-    throw invalid('An event must be an object with "type" and "data".');
+    throw invalid(`An event must be one object with "type" and "data"${Array.isArray(event) ? ', not an array' : ''}.`);
   for (const key in event)
     if (key !== 'type' && key !== 'data')
       throw invalid(`An event has only "type" and "data", not ${JSON.stringify(key)}.`);

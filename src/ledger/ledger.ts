@@ -1,11 +1,12 @@
 import { VouchlogError } from '../errors.ts';
-import { generateSigningKey, type SigningKey } from '../proof/note-key.ts';
+import { generateSigningKey } from '../proof/note-key.ts';
 import { signNote } from '../proof/signed-note.ts';
 import { type Appended, type AppendOptions, appendRequest } from './append-request.ts';
 import { Committer } from './committer.ts';
 import { type Revocation, successionText } from './control.ts';
 import { draftOf, type Request } from './group.ts';
 import { type Justification, justified } from './justification.ts';
+import { signingKeyFrom } from './key-text.ts';
 import { Keyring } from './keyring.ts';
 import { LedgerReader } from './ledger-reader.ts';
 import { closeOnFailure, holdsLedger, type LedgerOptions, openExistingStore, openStore } from './open-store.ts';
@@ -112,8 +113,9 @@ export class Ledger extends LedgerReader implements Recorder {
     return erased;
   }
 
-  /** Hands the ledger over to another key. That key is saved in the home first, so that no crash can lose it. */
-  async rotateKey(next: SigningKey = generateSigningKey()): Promise<Rotated> {
+  /** Hands the ledger over to a key from `key generate`, or a new one. It is saved in the home first, so no crash loses it. */
+  async rotateKey(signingKey?: string): Promise<Rotated> {
+    const next = signingKey === undefined ? generateSigningKey() : signingKeyFrom(signingKey, 'The new key');
     if (![...this.keyring.signers()].some(({ secret }) => secret === next.secret)) this.keyring.add(next);
     return this.#submit({
       streams: [],

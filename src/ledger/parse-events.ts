@@ -1,4 +1,5 @@
 import { hasCode, VouchlogError } from '../errors.ts';
+import { inline } from '../inline.ts';
 import { decodeText, parseJson } from '../proof/parse-json.ts';
 import type { NewEvent } from './recorder.ts';
 
@@ -14,7 +15,11 @@ export function parseEvents(bytes: Uint8Array): NewEvent[] {
       if (text !== '') events.push(parseJson(text, { exactNumbers: true }));
     } catch (error) {
       if (!hasCode(error, 'invalid-input')) throw error;
-      const cause = error.message.replace(' at line 1,', ` at line ${index + 1},`);
+      const cause = error.message.replace(
+        / at line 1, column (\d+)/,
+        (_, column) =>
+          ` at line ${index + 1}, near \`${inline(text.slice(Math.max(0, column - 20), Number(column) + 20))}\``,
+      );
       throw new VouchlogError(
         'invalid-input',
         `Nothing was appended: ${cause}. Expected one {"type","data"} object on each line.`,

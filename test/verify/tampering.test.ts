@@ -253,7 +253,7 @@ test('a retired key cannot seal later events, even by hiding its retirement', as
 test('a new key cannot rewrite what the old one sealed', async () => {
   const location = copy();
   const next = generateSigningKey();
-  await using({ location }, (ledger) => ledger.rotateKey(next));
+  await using({ location }, (ledger) => ledger.rotateKey(next.secret));
   tamper(location, `update events set body = replace(body, '"n":20', '"n":21')`);
   reseal(location, next);
   const auditor = { location, readOnly: true, home: tempDir(), key: ownKey.verifier.text };

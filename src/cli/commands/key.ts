@@ -37,9 +37,9 @@ async function generate(flags: JsonFlag & { name?: string }): Promise<void> {
 }
 
 /** Takes the bare key, or the whole output of `key generate` in either form. */
-function signingKeyIn(path: string): ReturnType<typeof signingKeyFrom> {
+function signingKeyIn(path: string): string {
   const text = readKeyFile(path);
-  return signingKeyFrom(/PRIVATE\+KEY\+[^\s"]+/.exec(text)?.[0] ?? text, path);
+  return signingKeyFrom(/PRIVATE\+KEY\+[^\s"]+/.exec(text)?.[0] ?? text, path).secret;
 }
 
 async function rotate(flags: LedgerFlags & JsonFlag & { to?: string }): Promise<void> {

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { VouchlogError } from '../../errors.ts';
 import { readInput } from '../../files.ts';
@@ -9,10 +10,13 @@ import { withRecording } from '../with-ledger.ts';
 
 async function idOf(reference: string): Promise<string> {
   if (/^[0-9a-f]{64}$/i.test(reference)) return reference.toLowerCase();
+  if (/^[0-9a-f]+$/i.test(reference) && !existsSync(reference))
+    throw new VouchlogError(
+      'invalid-input',
+      `${reference} is neither a file nor all 64 digits of an authorization id.`,
+    );
   const { parseAuthorization } = await import('../../run/parse-authorization.ts');
-  const parsed = parseAuthorization(
-    await readInput(reference, 'authorization (give its file, or all 64 digits of its id)'),
-  );
+  const parsed = parseAuthorization(await readInput(reference, 'authorization'));
   if (parsed.valid) return parsed.id;
   throw new VouchlogError('invalid-input', `Nothing was revoked. ${parsed.refusal.message}`);
 }

@@ -13,7 +13,7 @@ const ADVICE: readonly [RegExp, string][] = [
   [/FULL|IOERR/, 'Check the disk and its free space.'],
   [
     /READONLY|CANTOPEN|PERM/,
-    'Check the permissions of the file and its folder. For read-only media, use "vouchlog backup".',
+    'Check the permissions of the file and its folder. To read from read-only media, put a "vouchlog backup" there.',
   ],
 ];
 
