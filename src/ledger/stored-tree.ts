@@ -33,7 +33,7 @@ export class StoredTree {
     this.#head = head;
   }
 
-  /** Fetches what is needed in two round trips, and returns a way to look the hashes up. */
+  /** Fetches what is needed in one round trip, and returns a way to look the hashes up. */
   async #load(subtrees: readonly Subtree[]): Promise<(subtree: Subtree) => Hash> {
     if (this.#cache.size > MAX_CACHED) this.#cache = new Map();
     const known = this.#cache;
@@ -45,10 +45,13 @@ export class StoredTree {
       if (level >= this.#lowestStored) nodes.push(idOf(subtree));
       else for (let seq = start; seq < start + 2 ** level; seq++) if (!known.has(nodeId(seq + 1, 0))) leaves.push(seq);
     }
-    for (const [id, hash] of await this.#queries.selectEach(selectNode, nodes))
+    const [nodeRows, leafRows] = await Promise.all([
+      this.#queries.selectEach(selectNode, nodes),
+      this.#queries.selectEach(selectLeaf, leaves),
+    ]);
+    for (const [id, hash] of nodeRows)
       if (hash instanceof Buffer && hash.length === 32) known.set(id, hash.toString('hex'));
-    for (const [seq, body] of await this.#queries.selectEach(selectLeaf, leaves))
-      known.set(nodeId(seq + 1, 0), leafHash(body));
+    for (const [seq, body] of leafRows) known.set(nodeId(seq + 1, 0), leafHash(body));
 
     const hashOf = (subtree: Subtree): Hash => {
       const { start, level } = subtree;
