@@ -1,10 +1,10 @@
 // The explorer's work that grows with the ledger. It runs in a worker, so that the server goes on answering.
 import { verifyReader } from '../audit/bundle-check.ts';
 import { bundleOf } from '../audit/bundle-of.ts';
+import { candidateRows } from '../audit/candidate-rows.ts';
 import { selectRuns } from '../audit/select-runs.ts';
 import { hasCode } from '../errors.ts';
 import type { LedgerReader } from '../ledger/ledger-reader.ts';
-import { indexedRows } from './indexed-rows.ts';
 import { OverviewTally, sawAnotherModel } from './overview-tally.ts';
 import { listedRow, peekAtRun } from './peek-at-run.ts';
 import { matcherOf, type RunQuery } from './run-query.ts';
@@ -55,7 +55,7 @@ async function countRuns(ledger: LedgerReader): Promise<Overview> {
     if (!hasCode(error, 'integrity-broken')) throw error;
   };
   const view = await ledger.view().catch(unlessDamaged);
-  for await (const rows of indexedRows(ledger)) {
+  for await (const rows of candidateRows(ledger, {})) {
     for (const row of rows) {
       const run = view && sawAnotherModel(row) ? await peekAtRun(view, row.run).catch(unlessDamaged) : undefined;
       tally.add(row, run?.receipt.model);

@@ -4,14 +4,14 @@ import { pipeline } from 'node:stream/promises';
 import { createGzip, gzipSync } from 'node:zlib';
 import { verifyReader } from '../audit/bundle-check.ts';
 import { bundleOf } from '../audit/bundle-of.ts';
+import { candidateRows } from '../audit/candidate-rows.ts';
 import { checkFilter } from '../audit/check-filter.ts';
-import { admitsRow, type CheckedFilter, type RunFilter } from '../audit/run-filter.ts';
+import type { CheckedFilter, RunFilter } from '../audit/run-filter.ts';
 import { selectRuns } from '../audit/select-runs.ts';
 import { hasCode, VouchlogError } from '../errors.ts';
 import type { LedgerReader } from '../ledger/ledger-reader.ts';
 import { kinds } from '../run/events.ts';
 import { singlePage } from '../single-page.ts';
-import { indexedRows } from './indexed-rows.ts';
 import { OverviewTally } from './overview-tally.ts';
 import { listedRow } from './peek-at-run.ts';
 import { runView } from './run-view.ts';
@@ -68,9 +68,8 @@ function tooLarge(found: string): VouchlogError {
 
 async function requireFewEnough(ledger: LedgerReader, filter: CheckedFilter): Promise<void> {
   let count = 0;
-  for await (const rows of indexedRows(ledger, filter)) {
-    // The query has applied the labels already.
-    count += rows.filter((row) => admitsRow({ ...filter, labels: undefined }, row)).length;
+  for await (const rows of candidateRows(ledger, filter)) {
+    count += rows.length;
     if (count > MAX_RUNS) throw tooLarge(`Over ${MAX_RUNS} runs are selected`);
   }
 }

@@ -1,16 +1,14 @@
+import { candidateRows } from '../audit/candidate-rows.ts';
+import { provenRun } from '../audit/list-runs.ts';
 import { VouchlogError } from '../errors.ts';
-import { Damage } from '../ledger/damage.ts';
 import type { LedgerReader } from '../ledger/ledger-reader.ts';
 import type { ListedRun } from '../ledger/run-rows.ts';
 import type { SealedView } from '../ledger/sealed-view.ts';
-import { canonicalJson } from '../proof/canonical-json.ts';
-import { indexedRows } from './indexed-rows.ts';
-import { listedRow, peekAtRun } from './peek-at-run.ts';
 import { filterIn, matcherOf, PAGE_SIZE, type RunQuery } from './run-query.ts';
 import type { RunPage } from './views.ts';
 
 /** Rows of very large runs are proven over several answers, so that none is slow. */
-const PROOF_BUDGET_MS = 150;
+const PROOF_BUDGET_BYTES = 2_000_000;
 const ROWS_REMEMBERED = 10_000;
 
 /** Finds a page of runs in the projection, and proves the closed ones from their sealed events. */
@@ -27,25 +25,23 @@ export class RunList {
     const found = await find(ledger, query);
     // Taken after the rows were read, so that its seal covers every closed one.
     const view = prove ? await ledger.view() : null;
-    const deadline = performance.now() + PROOF_BUDGET_MS;
+    const budget = { bytes: PROOF_BUDGET_BYTES };
     const rows = [];
     for (const row of found.slice(0, PAGE_SIZE)) {
-      const proven = view !== null && row.ended_at !== null && (await this.#prove(view, row, deadline));
+      const proven = view !== null && row.ended_at !== null && (await this.#prove(view, row, budget));
       rows.push({ ...row, proven });
     }
     return { rows, more: found.length > PAGE_SIZE };
   }
 
-  async #prove(view: SealedView, row: ListedRun, deadline: number): Promise<boolean> {
-    const text = canonicalJson({ ...row });
+  async #prove(view: SealedView, row: ListedRun, budget: { bytes: number }): Promise<boolean> {
+    const text = JSON.stringify(row);
     if (this.#proven.has(text)) return true;
-    if (performance.now() > deadline) {
+    if (budget.bytes <= 0) {
       this.#onUnfinished();
       return false;
     }
-    const run = await peekAtRun(view, row.run);
-    if (!run || canonicalJson({ ...listedRow(run) }) !== text)
-      throw new Damage(`The list's row for run ${row.run} is not what its events give.`);
+    for (const { body } of (await provenRun(view, row)).events) budget.bytes -= body.length;
     if (this.#proven.size >= ROWS_REMEMBERED) this.#proven.clear();
     this.#proven.add(text);
     return true;
@@ -61,7 +57,7 @@ async function find(ledger: LedgerReader, query: RunQuery): Promise<ListedRun[]>
     );
   const matches = matcherOf(query);
   const found: ListedRun[] = [];
-  for await (const rows of indexedRows(ledger, { ...filterIn(query), refusal: query.refusal, before })) {
+  for await (const rows of candidateRows(ledger, { ...filterIn(query), refusal: query.refusal }, before)) {
     found.push(...rows.filter(matches));
     if (found.length > PAGE_SIZE) break;
   }

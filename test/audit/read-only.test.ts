@@ -67,6 +67,7 @@ const commands = [
   [['prove', '3'], /^c2sp.org\/tlog-proof/],
   [['seal'], /\ncontrol 0\n/],
   [['key'], /\+[0-9a-f]{8}\+/],
+  [['report', '--out', join(desk, 'report.html')], /Wrote 1 run/],
   [['export', run, '--out', join(desk, 'run.bundle'), '--json'], /"selection": "whole"/],
   [['export', '--format', 'leaves', '--out', join(desk, 'leaves'), '--json'], /"format": "leaves"/],
 ];

@@ -8,7 +8,7 @@ import { evidenceListed } from '../../src/inference/plan-facts.ts';
 import { sha256 } from '../../src/proof/sha256.ts';
 import { parseAuthorization } from '../../src/run/parse-authorization.ts';
 import { launchChromium } from '../support/chromium.ts';
-import { countGreen, filledWorkspace, startUi, watchedPage } from '../support/explorer.ts';
+import { countGreen, eventually, filledWorkspace, startUi, watchedPage } from '../support/explorer.ts';
 import { needs } from '../support/needs.ts';
 import { authorizationFor, recordReview, reviewFacts } from '../support/runs.ts';
 import { tamper } from '../support/tamper.ts';
@@ -136,6 +136,37 @@ describe('what the explorer shows as proven', needs('chromium'), () => {
 });
 
 describe('the background check', () => {
+  test('raises no false alarm while writers come and go', async (context) => {
+    const space = await filledWorkspace(twoRuns);
+    const ui = await startUi(space);
+    context.after(ui.stop);
+    const checks = new Set();
+    let runs = 2;
+    await eventually(async () => {
+      const [, list] = await Promise.all([space.record(recordReview), ui.ask('runs')]);
+      const { problems, checkedAt } = await ui.verification();
+      assert.deepEqual([problems, list.error], [[], undefined]);
+      runs++;
+      return checks.add(checkedAt).size > 3;
+    }, 'three checks');
+    await eventually(async () => (await ui.ask('overview')).value.runs === runs, 'the last run');
+    await ui.reaches('verified');
+  });
+
+  test('rows of very large runs are proven over several answers', async (context) => {
+    const files = Object.fromEntries(Array.from({ length: 50 }, (_, n) => [`src/${n}`.padEnd(1000, 'x'), `${n}`]));
+    const space = await filledWorkspace((ledger) =>
+      Promise.all(Array.from({ length: 20 }, () => recordReview(ledger, { files }))),
+    );
+    const ui = await startUi(space);
+    context.after(ui.stop);
+    const { revision } = await ui.reaches('verified');
+    const allProven = async () => (await ui.ask('runs')).value.rows.every(({ proven }) => proven);
+    assert.equal(await allProven(), false);
+    assert.ok((await ui.verification()).revision > revision);
+    assert.equal(await allProven(), true);
+  });
+
   test('notices an event altered, and a ledger removed, while it serves', async (context) => {
     const space = await filledWorkspace(twoRuns);
     const ui = await startUi(space);

@@ -29,7 +29,7 @@ function Seal(): JSX.Element {
   const { state, seal, checkedAt, progress } = verification;
   const words = {
     pending: `Verifying every event against the seal: ${Math.floor((progress ?? 0) * 100)}%`,
-    verified: `Every event ${source.report ? 'matched' : 'matches'} the signed seal, and every run keeps the rules`,
+    verified: 'Every event matched the signed seal, and every run kept the rules',
     failed: 'The ledger failed verification',
   };
   const tone = state === 'failed' ? 'bad' : sound ? 'good' : 'idle';

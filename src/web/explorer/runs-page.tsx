@@ -99,7 +99,7 @@ function Row(props: { readonly row: RunPage['rows'][number]; readonly picked: bo
         {row.model ?? <span class="soft">none</span>}{' '}
         <span class="soft">{row.digest && <Hash of={row.digest} short />}</span>
       </td>
-      <td>{row.approved_by ?? <span class="soft">nobody</span>}</td>
+      <td class="approver">{row.approved_by ?? <span class="soft">nobody</span>}</td>
       <td class="unbroken">{time(row.started_at)}</td>
       <td class="figure">{row.ended_at ? between(row.started_at, row.ended_at) : <span class="soft">open</span>}</td>
     </tr>

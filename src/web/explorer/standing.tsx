@@ -14,7 +14,7 @@ export function StandingPill({ connected }: Connected): JSX.Element {
   const { state, seal, progress } = verification;
   const words = {
     pending: 'Not verified yet',
-    verified: `Verified${source.report ? ' when written' : ''} at ${plural(seal?.size ?? 0, 'event')}`,
+    verified: `Verified at ${plural(seal?.size ?? 0, 'event')}${source.report ? ', when written' : ''}`,
     failed: 'Verification failed',
   };
   return (
