@@ -102,7 +102,7 @@ describe('a PostgreSQL ledger under faults', needsPostgres(), () => {
     const ledger = await opened(t, location, { lockTimeoutMs: 300 });
     const holder = new pg.Client(location);
     await holder.connect();
-    await holder.query('begin; lock table events');
+    await holder.query(`begin; lock table ${new URL(location).searchParams.get('schema')}.events`);
     await assert.rejects(ledger.append('s', event()), { code: 'ledger-unavailable', message: /holds its lock/ });
     await holder.end();
     assert.equal((await ledger.append('s', event())).seq, 1);
