@@ -56,6 +56,18 @@ test('a negated glob in include excludes, and approves nothing else', async () =
   assert.deepEqual(sent(await collect(dir, ['.'], { include: ['src/**', '!src/secret/**', '!*.key'] })), ['src/a.ts']);
 });
 
+test('folder names with brackets, parentheses or Windows separators match as they are written', async () => {
+  const folders = ['(admin)', '[id]', '[...slug]', '[[...all]]', '(.)photo', 'c++', '$route', '@modal', 'a b'];
+  const { dir } = workspace(each('app/page.ts', ...folders.map((folder) => `app/${folder}/x.ts`)));
+  const globs = folders.map((folder) => `app/${folder}/**`);
+  assert.equal(sent(await collect(dir, ['.'], { include: globs })).length, folders.length);
+  for (const exclude of [globs, folders, globs.map((glob) => glob.replaceAll('/', '\\'))]) {
+    assert.deepEqual(sent(await collect(dir, ['.'], { exclude })), ['app/page.ts']);
+  }
+  assert.deepEqual(sent(await collect(dir, ['.'], { include: ['app/@(page|other).ts'] })), ['app/page.ts']);
+  assert.deepEqual(sent(await collect(dir, ['.'], { include: [] })), []);
+});
+
 test('files are hashed byte for byte, and read as their byte-order mark says', async () => {
   const utf16 = Buffer.from('\ufeffhé\r\n', 'utf16le');
   const long = `${'x'.repeat(7999)}é${'y'.repeat(100)}`;

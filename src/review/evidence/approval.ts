@@ -19,10 +19,11 @@ const GLOB = { flags: 's', nonegate: true, windows: false };
 export function approvalOf({ include, exclude = [] }: Disclosure): Approval {
   // In a plain list of alternatives, `!secret/**` would approve everything else.
   const negated = include.filter((glob) => glob.startsWith('!')).map((glob) => glob.slice(1));
-  const wanted = include.filter((glob) => !glob.startsWith('!'));
+  const wanted = include.filter((glob) => !glob.startsWith('!')).map(withLiteralFolders);
   const includes = picomatch(wanted, GLOB);
   const includesWithDots = picomatch(wanted, { ...GLOB, dot: true });
-  const excludes = picomatch([...exclude, ...negated].flatMap(widened), { ...GLOB, flags: 'si', dot: true });
+  const unwanted = [...exclude, ...negated].flatMap((glob) => [glob, glob.replaceAll('\\', '/')]);
+  const excludes = picomatch(unwanted.flatMap(widened).map(withLiteralFolders), { ...GLOB, flags: 'si', dot: true });
   return {
     excludes: (path) => excludes(path),
     objection(path) {
@@ -31,6 +32,11 @@ export function approvalOf({ include, exclude = [] }: Disclosure): Approval {
       return includesWithDots(path) ? 'dotfile' : 'not-approved';
     },
   };
+}
+
+/** picomatch would read the folders `(admin)` and `[...slug]` as a group and a class, and so never match them. */
+function withLiteralFolders(glob: string): string {
+  return glob.replace(/(?<![?*+@!\\])\([^()]*\)|\[+\.\.\.[\w-]+\]+/g, (name) => name.replace(/[()[\]]/g, '\\$&'));
 }
 
 /** An exclusion reads as in .gitignore: a bare name holds at any depth, and a folder covers what it holds. */
