@@ -11,6 +11,9 @@ const EVENTS_PER_RUN = 12;
 const ROUNDS = 15;
 const REPORT = 'data:text/javascript,process.on("exit",()=>console.error(JSON.stringify(process.resourceUsage())))';
 
+// Loading these slows every start of node alike, which would flatter the ratios.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 function timed(args) {
   const start = performance.now();
   const { status, stderr } = spawnSync(process.execPath, args, {

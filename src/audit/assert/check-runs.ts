@@ -91,7 +91,8 @@ function passed({ receipt: { outcome, refusal } }: LoadedRun): Failure[] {
 
 function approvedBy(input: AuthorizationInput): Check {
   const pinned = parseAuthorization(input);
-  if (!pinned.valid) throw new VouchlogError('invalid-input', [pinned.refusal.message, pinned.detail].join(' ').trim());
+  if (!pinned.valid)
+    throw new VouchlogError('invalid-input', [pinned.refusal.message, pinned.detail ?? []].flat().join('. '));
   return ({ state: { authorization } }) => {
     if (authorization?.id === pinned.id) return [];
     if (!authorization) return [difference('auth', 'authorization.id', pinned.id, undefined)];
