@@ -3,11 +3,17 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import { rename, rm, writeFile } from 'node:fs/promises';
 import { messageOf, VouchlogError } from '../errors.ts';
 
+/** The same under every name and link that a file has. */
+function identityOf(path: string): string | undefined {
+  if (!existsSync(path)) return undefined;
+  const { dev, ino } = statSync(path, { bigint: true });
+  return `${dev}:${ino}`;
+}
+
 /** One slip of the shell's completion must not cost the ledger. */
 export function requireApart({ location }: { readonly location: string }, path: string): void {
-  if (!existsSync(path) || !existsSync(location)) return;
-  const [ledger, target] = [realpathSync.native(location), realpathSync.native(path)];
-  if ([ledger, `${ledger}-wal`, `${ledger}-shm`].includes(target))
+  const target = identityOf(path);
+  if (target && [location, `${location}-wal`, `${location}-shm`].some((file) => identityOf(file) === target))
     throw new VouchlogError('invalid-input', `${path} is the ledger that is being read. Write to another file.`);
 }
 

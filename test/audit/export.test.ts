@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { exportLedger } from '../../src/audit/index.ts';
@@ -125,6 +125,13 @@ describe('export', { concurrency: 2 }, () => {
     space.write('last.bundle', read('last.bundle').replace('src/b.ts', 'src/c.ts'));
     const edited = await space.run(['verify', '--ledger', 'last.bundle', '--json'], space.stranger);
     assert.deepEqual([edited.code, edited.json().ok], [4, false]);
+  });
+
+  test('a pipe is written as it is, and a link does not disguise the ledger', needs('bash'), async () => {
+    const piped = await shell('vouchlog export latest --out /dev/stdout | cat', space.dir, space.stranger.env);
+    assert.match(piped, /^\{"schema":"vouchlog\/bundle@1".+"signed":null\}\}\n$/s);
+    symlinkSync(space.ledger, join(space.dir, 'link'));
+    assert.match((await space.run(['export', '--out', 'link'])).stderr, /is the ledger that is being read/);
   });
 
   test('an export that cannot be made leaves the old file, and the ledger, as they were', async () => {

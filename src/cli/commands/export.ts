@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { type Exported, type ExportOptions, exportFormats, exportLedger } from '../../audit/export-ledger.ts';
 import { caveats } from '../../audit/selection.ts';
@@ -40,6 +41,8 @@ export function define(command: Command): void {
     'vouchlog export latest --format attestation --out receipt.dsse.json',
   ).action(async (runs: string[], flags: Flags) => {
     const { format, out, content, sealOut } = flags;
+    if (sealOut !== undefined && resolve(sealOut) === resolve(out))
+      command.error('error: --out and --seal-out name the same file');
     const filter = await filterOf(flags);
     const earlier = flags.extends === undefined ? undefined : await readSealFile(flags.extends);
     const result = await withReading(flags, (ledger) => {
