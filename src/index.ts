@@ -14,3 +14,4 @@ export type { Outcome } from './run/outcome.ts';
 export { type AuthorizationInput, type ParsedAuthorization, parseAuthorization } from './run/parse-authorization.ts';
 export type { Receipt } from './run/receipt-schema.ts';
 export type { Refusal, RefusalCode } from './run/refusal.ts';
+export * from './web/index.ts';
