@@ -173,7 +173,7 @@ describe('the background check', () => {
     context.after(ui.stop);
     await ui.reaches('verified');
     tamper(space.ledger, forgeVerdict);
-    assert.match((await ui.reaches('failed')).problems.join('\n'), /^Event/m);
+    assert.match((await ui.reaches('failed')).problems.join('\n'), /events? \d+.* not what was sealed/i);
     assert.ok((await ui.ask('runs')).value.rows.every(({ proven }) => !proven));
     rmSync(space.ledger);
     assert.match((await ui.ask('runs')).error, /There is no ledger/);

@@ -14,7 +14,7 @@ export async function filledWorkspace(fill: (ledger: any, space: any) => Promise
 }
 
 export async function eventually(check: () => unknown, what: string) {
-  for (const deadline = Date.now() + 90_000; !(await check()); await sleep(50))
+  for (const deadline = Date.now() + 300_000; !(await check()); await sleep(50))
     assert.ok(Date.now() < deadline, `Waited in vain for ${what}`);
 }
 

@@ -52,7 +52,7 @@ export function Attempts({ view: { attempts, authorization, spentMs } }: OneRun)
 
 export function Checkpoint({ view: { checkpoint, receipt } }: OneRun): JSX.Element | null {
   const { report } = useSession().source;
-  if (!checkpoint) return null;
+  if (!checkpoint || (receipt.final && checkpoint.total === 0)) return null;
   const { obstacle, done, total } = checkpoint;
   return (
     <Card title="Checkpoint" aside={report && !receipt.final && 'When this report was written'}>
