@@ -43,7 +43,7 @@ function failure(location: string, error: unknown): VouchlogError {
   if (error instanceof DatabaseError) return refusedBy(location, error);
   if (/password must be/.test(messageOf(error)))
     return unavailable(location, 'the server asks for a password', 'Give it in PGPASSWORD or in the URL.');
-  return unavailable(location, error, 'Check that the server is running and can be reached.');
+  return unavailable(location, error, 'Check that the server is running, and the address and its sslmode.');
 }
 
 export interface Patience {
