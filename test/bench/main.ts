@@ -15,7 +15,7 @@ const tabled = {
   './scale.ts': ['verify', 'verify-runs', 'memory', 'startup', 'disk', 'commands'],
 };
 /** Scripts that print tables of their own, with the programs that they need. */
-const separate = { gateway: ['ollama'], explorer: ['chromium'], tasks: [] };
+const separate = { gateway: ['ollama'], explorer: ['chromium'], tasks: [], review: [] };
 const all = [...Object.values(tabled).flat(), ...Object.keys(separate)];
 
 program

@@ -122,7 +122,7 @@ export async function* commands({ runs, files }: Sizes): AsyncGenerator<Row> {
     'assert --outcome passed',
     'query "select sum(blocking) from verdicts"',
     'export --format bundle --out OUT',
-    'report --out OUT',
+    'report --out OUT.html',
     'backup OUT',
     'copy --to OUT',
     'rebuild',
@@ -130,7 +130,7 @@ export async function* commands({ runs, files }: Sizes): AsyncGenerator<Row> {
     yield await row(`\`${line}\`, ${count(runs / 10)} runs`, runs / 10, async (size) => {
       const { file, run } = await ledgerOfRuns(size);
       const argsFor = (out) =>
-        line.match(/(?<=").+(?=")|[^ "]+/g).map((word) => ({ RUN: run, OUT: out })[word] ?? word);
+        line.match(/(?<=").+(?=")|[^ "]+/g).map((word) => word.replace('RUN', run).replace('OUT', out));
       return writing((out) => commandMs([...argsFor(out), '--ledger', file]));
     });
   }
