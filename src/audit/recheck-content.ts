@@ -14,11 +14,13 @@ export interface Rechecked {
   readonly requests: number;
   /** Retained replies that give the recorded verdict and counts. */
   readonly replies: number;
+  /** Those that were retained, but have been erased or left out of a bundle. */
+  readonly gone: { readonly requests: number; readonly replies: number };
 }
 
 /** The rulebook sees only hashes. Where the bytes were kept, they must say what the events say of them. */
 export async function recheckContent(view: SealedView, { events, state }: LoadedRun): Promise<Rechecked> {
-  const rechecked = { requests: 0, replies: 0 };
+  const rechecked = { requests: 0, replies: 0, gone: { requests: 0, replies: 0 } };
   const approval = modelApproval(state);
   if (approval?.disclosure.retain !== 'content') return rechecked;
   const model = localName(approval.model.tag);
@@ -28,16 +30,17 @@ export async function recheckContent(view: SealedView, { events, state }: Loaded
     const { type, data } = event as unknown as Fact;
     if (type === 'attempt.started@1') {
       const body = await view.content(state.run, data.sha256);
-      if (!body) continue;
-      if (!carries(body, model, data)) throw new IllegalHistory(event, 'the retained request has other options');
-      rechecked.requests++;
+      if (body && !carries(body, model, data))
+        throw new IllegalHistory(event, 'the retained request has other options');
+      (body ? rechecked : rechecked.gone).requests++;
     } else if (type === 'attempt.ended@1') {
       reply = data.reply ? await view.content(state.run, data.reply.sha256) : undefined;
-    } else if (type === 'reply.accepted@1' && data.assessment && reply) {
+    } else if (type === 'reply.accepted@1' && data.assessment) {
+      (reply ? rechecked : rechecked.gone).replies++;
+      if (!reply) continue;
       const reading = readAnswer(readReply('/api/chat', Buffer.from(reply), model), data.request, shown);
       if (!('assessment' in reading) || !isDeepStrictEqual(reading.assessment, data.assessment))
         throw new IllegalHistory(event, 'the retained reply does not give this assessment');
-      rechecked.replies++;
     }
   }
   return rechecked;

@@ -1,4 +1,5 @@
 import { loadRun } from '../ledger/load-run.ts';
+import { type Erasure, readErasures } from '../ledger/read-run.ts';
 import type { SealedSource } from '../ledger/sealed-view.ts';
 import { narrate } from '../run/narrate.ts';
 import type { Receipt } from '../run/receipt-schema.ts';
@@ -20,6 +21,7 @@ export interface Replay {
   readonly steps: readonly ReplayStep[];
   readonly requests: Rebuilding;
   readonly retained: Rechecked;
+  readonly erasures: readonly Erasure[];
   readonly receipt: Receipt;
 }
 
@@ -41,6 +43,7 @@ export async function replay(ledger: SealedSource, reference: string, options: R
     })),
     requests,
     retained: await recheckContent(view, run),
+    erasures: await readErasures(view, receipt.run),
     receipt,
   };
 }

@@ -39,16 +39,18 @@ describe('replay', { concurrency: 2 }, () => {
     const space = await project(t, files, keeping);
     const { run, requests } = await space.reviewed();
     await space.record(async (ledger) => {
+      const all = { requests: requests.length, replies: requests.length };
       const kept = await replay(ledger, run);
       assert.deepEqual(
         [kept.requests.from, kept.retained],
-        ['retained-content', { requests: requests.length, replies: requests.length }],
+        ['retained-content', { ...all, gone: { requests: 0, replies: 0 } }],
       );
       await ledger.erase([run], { reason: 'test' });
       const erased = await replay(ledger, run);
       assert.deepEqual([erased.ok, erased.requests.rebuilt, erased.retained.replies], [true, 0, 0]);
-      assert.deepEqual(erased.receipt, kept.receipt);
+      assert.deepEqual([erased.receipt, erased.retained.gone], [kept.receipt, all]);
     });
+    assert.match((await space.run(['replay', run])).stdout, /Content was erased on .+: test\n.+no longer rechecked/);
   });
 
   test('a change is rebuilt from its commits, whatever is checked out', needs('git'), async (t) => {

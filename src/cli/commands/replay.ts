@@ -6,7 +6,9 @@ import { type JsonFlag, jsonOption, type LedgerFlags, withExamples, withLedger }
 import { inline, print, printJson } from '../output.ts';
 import { withReading } from '../with-ledger.ts';
 
-function told({ run, outcome, steps, requests, retained }: Replay): string[] {
+function told({ run, outcome, steps, requests, retained, erasures }: Replay): string[] {
+  const { gone } = retained;
+  const lost = `requests ${gone.requests}, replies ${gone.replies}`;
   const width = String(steps.length).length;
   const source = requests.from === 'files' ? 'the files' : 'retained content';
   return [
@@ -19,6 +21,8 @@ function told({ run, outcome, steps, requests, retained }: Replay): string[] {
     ...requests.changed.map((change) => `  ${change}`),
     ...(retained.requests > 0 ? [`Retained requests that hold the recorded options: ${retained.requests}.`] : []),
     ...(retained.replies > 0 ? [`Retained replies that give the recorded verdict: ${retained.replies}.`] : []),
+    ...erasures.map(({ time, by, reason }) => `Content was erased on ${time} by ${by}: ${reason}`),
+    ...(gone.requests + gone.replies > 0 ? [`Retained, but not here, so no longer rechecked: ${lost}.`] : []),
   ];
 }
 
