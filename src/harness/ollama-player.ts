@@ -8,14 +8,14 @@ import type { Daemon } from '../ollama/daemon.ts';
 import type { Reply } from '../ollama/reply.ts';
 import type { TaskName } from '../oracle/judge.ts';
 import type { ModelAuthorization } from '../run/authorization.ts';
-import { refusal } from '../run/refusal.ts';
+import { type Refusal, refusal } from '../run/refusal.ts';
 import { modelApproval } from '../run/run-state.ts';
 import type { Frame } from '../workload/frame.ts';
 import { actionFrom } from './action-from.ts';
 import type { TaskHandle, View } from './handle.ts';
 import type { Player } from './run-episode.ts';
 import { screenshot } from './screenshot.ts';
-import { taskRequest } from './task-prompt.ts';
+import { promptTokens, type Turn, taskRequest } from './task-prompt.ts';
 
 /** At temperature 0, a model that keeps giving unusable answers is unlikely to recover. */
 const MAX_REJECTED_ANSWERS = 3;
@@ -49,8 +49,10 @@ async function play(handle: TaskHandle, journal: Journal, daemon: Daemon, { task
   for (let view = await handle.observe(); !view.done && rejected < MAX_REJECTED_ANSWERS; ) {
     const { frame } = view;
     const image = sighted ? await photograph(journal, view, signal) : undefined;
-    const request = prepareRequest(approval, taskRequest({ task, frame, history, screenshot: image }));
-    await journal.record(requestsPlanned([request], image !== undefined));
+    const turn = { task, frame, history, screenshot: image };
+    const request = prepareRequest(approval, taskRequest(turn));
+    const ground = overBudget(approval, turn);
+    await journal.record(ground ? [ground] : requestsPlanned([request], image !== undefined));
     const answer = await governedCall(journal, daemon, { request, signal, read: readAnswer });
 
     const action = actionFrom(answer, { frame: frame.id });
@@ -59,6 +61,14 @@ async function play(handle: TaskHandle, journal: Journal, daemon: Daemon, { task
     if (!result.accepted) rejected++;
     view = result;
   }
+}
+
+function overBudget({ budget: { contextTokens, outputTokens } }: ModelAuthorization, turn: Turn): Refusal | null {
+  const prompt = promptTokens(turn);
+  if (prompt + outputTokens <= contextTokens) return null;
+  const parts = `${outputTokens} for the answer and ${prompt} for the prompt${turn.screenshot ? ' with its screenshot' : ''}`;
+  const message = `budget.contextTokens is ${contextTokens}, but request ${turn.history.length + 1} needs ${prompt + outputTokens}: ${parts}. Approve more, with room to spare: later prompts are longer.`;
+  return refusal('budget-exceeded', 'plan', message);
 }
 
 /** Whatever the model finished saying is its action, for the broker to judge. Only a cut-off reply is not. */

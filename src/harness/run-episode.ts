@@ -11,6 +11,7 @@ import { WORKLOAD_VERSION } from '../workload/draws.ts';
 import { type Workload, workload } from '../workload/workload.ts';
 import { Broker, frameShown } from './broker.ts';
 import type { TaskHandle } from './handle.ts';
+import { PROMPT_VERSION } from './task-prompt.ts';
 
 export interface TaskOptions {
   readonly authorization: AuthorizationInput;
@@ -51,7 +52,8 @@ export async function runEpisode(
 ): Promise<EpisodeResult> {
   requireTask(start.task);
   const scene = firstScene(start.task, start.seed);
-  const data = { ...start, workloadVersion: WORKLOAD_VERSION, oracleVersion: ORACLE_VERSION };
+  const promptVersion = start.agent === 'ollama' ? PROMPT_VERSION : null;
+  const data = { ...start, workloadVersion: WORKLOAD_VERSION, oracleVersion: ORACLE_VERSION, promptVersion };
   const entries = [{ type: 'episode.started@1', data } as const, frameShown(scene)];
   const journal = await Journal.open(recorder, { kind: 'task', labels, authorization, entries });
 

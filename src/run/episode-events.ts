@@ -45,6 +45,8 @@ export const episodeEvents = {
     agent: agentNameSchema,
     workloadVersion: z.int().min(1),
     oracleVersion: z.int().min(1),
+    // Null unless the agent is Ollama: no other is prompted by this product.
+    promptVersion: z.int().min(1).nullable(),
     suite: suiteIdSchema.nullable(),
   }),
   'frame.shown@1': z.strictObject({

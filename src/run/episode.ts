@@ -43,7 +43,9 @@ export function decideEpisode(episode: Episode | null, fact: EpisodeFact, grant:
   return decideAction(episode, fact.data);
 }
 
-function decideStart({ workloadVersion, oracleVersion }: EpisodeData<'episode.started@1'>): string | undefined {
+function decideStart(start: EpisodeData<'episode.started@1'>): string | undefined {
+  const { agent, promptVersion, workloadVersion, oracleVersion } = start;
+  if ((agent === 'ollama') !== (promptVersion !== null)) return 'the ollama agent has a prompt version, and no other';
   if (workloadVersion === JUDGED_WORKLOAD_VERSION && oracleVersion === ORACLE_VERSION) return undefined;
   return `workload version ${workloadVersion} with oracle version ${oracleVersion} is not known to this release`;
 }

@@ -6,7 +6,8 @@ import { workload } from '../../src/workload/workload.ts';
 import { taskAuthorization, taskLedger } from '../support/tasks.ts';
 
 const fact = (type, data) => ({ type: `${type}@1`, data });
-const start = { task: 'threshold', seed: '0', agent: 'mcp', workloadVersion: 1, oracleVersion: 1, suite: null };
+const versions = { workloadVersion: 1, oracleVersion: 1, promptVersion: null };
+const start = { task: 'threshold', seed: '0', agent: 'mcp', suite: null, ...versions };
 const first = workload('threshold', '0');
 const shown = ({ frame, terminal }) => fact('frame.shown', { frame, terminal });
 const clicked = (control, frame = first.frame.id) =>
@@ -50,6 +51,7 @@ const forbidden = [
   ['a wrong reason for the end', [...opening, ended('step-cap')], /agent-left/],
   ['a second start', [...opening, opening[0]], /already started/],
   ['an unknown version', [fact('episode.started', { ...start, workloadVersion: 2 })], /not known/],
+  ['a model without a prompt version', [fact('episode.started', { ...start, agent: 'ollama' })], /prompt version/],
 ];
 for (const [name, facts, objection] of forbidden) {
   test(`the rules forbid ${name}`, () => assert.match(objectionTo(facts), objection));

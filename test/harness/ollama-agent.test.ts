@@ -5,6 +5,7 @@ import { runTask } from '../../src/harness/run-task.ts';
 import { scriptedModel, startScriptedDaemon } from '../../src/ollama/scripted-daemon.ts';
 import { taskNames } from '../../src/oracle/judge.ts';
 import { sha256 } from '../../src/proof/sha256.ts';
+import { controlsOf } from '../../src/run/controls.ts';
 import { workspace } from '../support/cli.ts';
 import { needs } from '../support/needs.ts';
 import { startOllama } from '../support/ollama.ts';
@@ -105,6 +106,31 @@ test('the limits of the authorization hold at each step', async (t) => {
   assert.equal(await codeOf(solve, { lifecycle: { maxRequests: 2 } }), 'budget-exceeded');
   assert.equal(await codeOf(() => {}, { lifecycle: { requestSeconds: 0.2 } }), 'deadline-exceeded');
   assert.equal(await codeOf((call) => call.say('{"cla', { done_reason: 'length' })), 'reply-invalid');
+});
+
+test('a prompt that does not fit the budget is refused before it is sent', async (t) => {
+  const { daemon, play } = await scripted(t);
+  const refusalWith = async (contextTokens) => (await play({ budget: { contextTokens } })).receipt.refusal;
+  const { code, stage, message } = await refusalWith(1024);
+  assert.deepEqual([code, stage, daemon.received], ['budget-exceeded', 'plan', []]);
+
+  const needed = Number(/request 1 needs (\d+): 256 for the answer/.exec(message)[1]);
+  assert.match((await refusalWith(needed - 1)).message, /request 1 needs/);
+  assert.match((await refusalWith(needed)).message, /request 2 needs/);
+  const [sent, ...more] = daemon.inferences();
+  const [system, user] = bodyOf(sent).messages;
+  assert.deepEqual([needed, more], [256 + 128 + Buffer.byteLength(system.content + user.content), []]);
+});
+
+test('a change to the prompt needs a new version, which is one of the controls', async (t) => {
+  const { play } = await scripted(t);
+  const hashes = [];
+  for (const task of taskNames) {
+    const { receipt, state } = await play({}, { task });
+    assert.deepEqual([receipt.task.promptVersion, controlsOf(state).promptVersion], [1, 1]);
+    hashes.push(...receipt.requests.map((request) => request.sha256));
+  }
+  assert.equal(sha256(hashes.join()), 'def1ef8b8a5fa89f1183ac2c09b7aeba60c1ad5ad82ec881ed2b11d41b61bddc');
 });
 
 test('Ctrl-C during a call closes the run as incomplete', { skip: process.platform === 'win32' }, async (t) => {

@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { runTask } from '../../src/harness/run-task.ts';
 import { eachSeed, parseSeeds } from '../../src/harness/seeds.ts';
 import { wilsonInterval } from '../../src/harness/statistics.ts';
 import { taskNames } from '../../src/oracle/judge.ts';
-import { workspace } from '../support/cli.ts';
+import { projectRoot, workspace } from '../support/cli.ts';
 import { goldenVectors, LARGEST_SEED, taskAuthorization, taskLedger } from '../support/tasks.ts';
 
 const authorization = taskAuthorization();
@@ -55,7 +56,8 @@ test('the baseline is what the random agent scores, and a failure exits 1', asyn
 });
 
 test('the plan comes first, and an interrupted suite is rated over all of it', async (t) => {
-  const { ledger, load } = await taskLedger(t);
+  const { ledger, load, location } = await taskLedger(t);
+  const env = { VOUCHLOG_HOME: process.env.VOUCHLOG_HOME };
   const stop = new AbortController();
   const options = { task: 'settings', seeds: '1..200', agent: 'reference', labels: { commit: 'abc' } };
   const summary = await runTask(ledger, { ...options, authorization, signal: stop.signal, onRun: () => stop.abort() });
@@ -72,6 +74,17 @@ test('the plan comes first, and an interrupted suite is rated over all of it', a
   });
   assert.ok(plan.seq < events[0].seq);
   assert.deepEqual([receipt.task.suite, receipt.labels], [summary.suite, { commit: 'abc' }]);
+
+  await runTask(ledger, { ...options, authorization, seeds: '1..3', agent: 'idle' });
+  const [, documented] = /vouchlog query "([^"]+)"/.exec(readFileSync(join(projectRoot, 'docs', 'tasks.md'), 'utf8'));
+  const rows = (await workspace().run(['query', documented, '--json', '--ledger', location], { env })).json();
+  assert.deepEqual(
+    rows.map(({ planned, passed }) => [planned, passed]),
+    [
+      [200, summary.outcomes.passed],
+      [3, 0],
+    ],
+  );
 });
 
 test('a refused suite exits 3 and says why once', async () => {

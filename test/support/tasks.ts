@@ -24,7 +24,8 @@ export const on = (frame, name: string) => ({ frame: frame.id, control: named(fr
 
 /** A new ledger that closes with the test. */
 export async function taskLedger(t) {
-  const ledger = await openLedger({ location: join(tempDir(), 'ledger.db') });
+  const location = join(tempDir(), 'ledger.db');
+  const ledger = await openLedger({ location });
   t.after(() => ledger.close());
   const load = async (run = 'latest') => loadRun(await ledger.view(), run);
   /** Records one episode, and reads it back through the seal and the rules. */
@@ -41,7 +42,7 @@ export async function taskLedger(t) {
     } as const;
     return load((await runEpisode(ledger, plan, agent, workload)).run);
   };
-  return { ledger, load, play };
+  return { ledger, location, load, play };
 }
 
 export const taskSpec = readFileSync(join(projectRoot, 'docs', 'task-spec.md'), 'utf8');
