@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { dirname } from 'node:path';
 import { test } from 'node:test';
+import { authorizationFor } from '../support/runs.ts';
 import { answer, bigFiles, filesHolding, finding, scene, until } from './support.ts';
 
 const MARKER = 'MARKER_7f3a9c';
@@ -29,7 +30,7 @@ async function reviewEveryWay(s) {
 
 test('with retain: hashes, no evidence, prompt, prose or error text is in any byte of the ledger', async (t) => {
   const s = await scene(t, { files });
-  // While this process holds the ledger open, the others cannot fold the WAL away, so it is searched too.
+  // While that process holds the ledger open, the others cannot fold the WAL away, so it is searched too.
   s.daemon.hooks['/api/chat'] = () => {};
   const holder = s.start(['review', ...s.flags, 'src']);
   await until(() => s.daemon.inferences().length === 1);
@@ -48,6 +49,12 @@ test('with retain: hashes, no evidence, prompt, prose or error text is in any by
 
 test('with retain: content, erase removes every byte of it, and the records stand', async (t) => {
   const s = await scene(t, { files, auth: { disclosure: { retain: 'content' } } });
+  // Another process keeps the ledger open throughout, so the WAL outlives each command.
+  s.write('idle.json', JSON.stringify(authorizationFor({ lifecycle: { requestSeconds: 900 } })));
+  s.daemon.hooks['/api/chat'] = () => {};
+  const holder = s.start(['review', ...s.flags, '--auth', 'idle.json', 'src']);
+  t.after(() => holder.child.kill('SIGKILL'));
+  await until(() => s.daemon.inferences().length === 1);
   await reviewEveryWay(s);
   s.daemon.hooks['/api/chat'] = undefined;
   const receipt = (await s.cli('--json', '--label', 'keep=yes', 'src')).json();
@@ -68,5 +75,6 @@ test('with retain: content, erase removes every byte of it, and the records stan
   const replayed = await s.run(['replay', receipt.run]);
   assert.equal(replayed.code, 0);
   assert.match(replayed.stdout, /No request was rebuilt/);
+  assert.match(replayed.stdout, /Content was erased on .* by records/);
   assert.match((await s.run(['show', receipt.run])).stdout, /erased.*by records: Retention period over/);
 });
