@@ -1,34 +1,53 @@
-import { readdirSync, rmSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, dirname, join, resolve } from 'node:path';
 import { build } from 'esbuild';
 
 const sources = readdirSync('src', { recursive: true }).map((path) => join('src', path));
 const common = { bundle: true, outdir: 'dist', target: 'es2023', logLevel: 'warning' };
+const forNode = {
+  ...common,
+  platform: 'node',
+  mainFields: ['module', 'main'],
+  external: ['better-sqlite3', 'pg'],
+};
 
-for (const stale of ['chunks', 'workers', 'web']) rmSync(join('dist', stale), { recursive: true, force: true });
+for (const stale of ['chunks', 'workers', 'web', 'cli.cache']) {
+  rmSync(join('dist', stale), { recursive: true, force: true });
+}
 
 await Promise.all([
-  // Bundled and split, so that a command loads only its own code, from few files.
+  // The library and the workers, split so that a program loads only the parts that it calls.
   build({
-    ...common,
+    ...forNode,
     entryPoints: [
       { in: 'src/index.ts', out: 'index' },
-      { in: 'src/cli/main.ts', out: 'cli' },
       ...sources
         .filter((path) => path.endsWith('.worker.ts'))
         .map((path) => ({ in: path, out: `workers/${basename(path, '.worker.ts')}` })),
     ],
-    platform: 'node',
     format: 'esm',
     splitting: true,
     chunkNames: 'chunks/[name]-[hash]',
-    mainFields: ['module', 'main'],
-    external: ['better-sqlite3', 'pg'],
     // Bundled CommonJS packages expect these names.
     define: { __filename: 'import.meta.filename' },
     banner: {
       js: "import { createRequire as __require0 } from 'node:module'; const require = __require0(import.meta.url);",
     },
+  }),
+  // The CLI is one function, which bin/vouchlog.js compiles with a code cache. Node 20 has none for modules.
+  build({
+    ...forNode,
+    entryPoints: [{ in: 'src/cli/main.ts', out: 'cli' }],
+    format: 'cjs',
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 1000,
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta': 'importMeta' },
+    banner: { js: "(function (require, __filename, importMeta) { 'use strict';" },
+    footer: { js: '})' },
   }),
   // src/web/NAME/main.tsx becomes dist/web/NAME.js, and its styles dist/web/NAME.css.
   build({
@@ -41,3 +60,25 @@ await Promise.all([
     minify: true,
   }),
 ]);
+
+// The cache holds the functions that have run, so run the commands whose time is mostly their start.
+const scratch = mkdtempSync(join(tmpdir(), 'vouchlog-build-'));
+const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(VOUCHLOG|GITHUB)_/.test(name)));
+const task = { names: ['threshold'], maxSteps: 8 };
+const approval = { schema: 'vouchlog/authorization@1', approvedBy: 'build', expiresAt: '9999-01-01T00:00:00Z', task };
+writeFileSync(join(scratch, 'auth.json'), JSON.stringify(approval));
+const keepCache = `const { script, cache } = require(process.argv[1]);
+  process.on('exit', () => require('node:fs').writeFileSync(cache, script.createCachedData()));`;
+for (const command of [
+  'task run --auth auth.json --task threshold --seeds 1 --agent reference',
+  'receipt latest',
+  'assert latest',
+  'runs',
+]) {
+  spawnSync(process.execPath, ['-e', keepCache, resolve('bin/vouchlog.js'), ...command.split(' ')], {
+    cwd: scratch,
+    env: { ...env, VOUCHLOG_HOME: join(scratch, 'home') },
+    stdio: 'ignore',
+  });
+}
+rmSync(scratch, { recursive: true });

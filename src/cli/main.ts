@@ -31,9 +31,7 @@ async function main(args: readonly string[]): Promise<void> {
   await program.parseAsync(args, { from: 'user' });
 }
 
-try {
-  await main(commandFirst(process.argv.slice(2)));
-} catch (error) {
+main(commandFirst(process.argv.slice(2))).catch((error: unknown) => {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : exitCodes['invalid-input'];
   } else if (error instanceof VouchlogError) {
@@ -44,4 +42,4 @@ try {
     note(`vouchlog: unexpected error: ${error instanceof Error ? error.stack : error}`);
     process.exitCode = 70;
   }
-}
+});
