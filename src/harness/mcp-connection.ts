@@ -1,5 +1,5 @@
 import { EventEmitter, once } from 'node:events';
-import type { Readable, Writable } from 'node:stream';
+import { finished, PassThrough, type Readable, type Writable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
 import * as z from 'zod';
@@ -23,10 +23,16 @@ export function connectMcp(input: Readable, output: Writable, signal?: AbortSign
   const events = new EventEmitter();
   const next = async <Value>(name: string): Promise<Value> => (await once(events, name))[0];
   const [onlyProbed, episode, left] = [next<boolean>('known'), next<TaskHandle>('started'), next<void>('left')];
-  const silence = setTimeout(() => events.emit('known', false), PROBE_WAIT_MS);
   let probed = false;
+  const silence = setTimeout(async () => {
+    // After a stall, timers fire before the waiting input is read.
+    await nextTurn();
+    if (!probed) events.emit('known', false);
+  }, PROBE_WAIT_MS);
 
-  const transport = new StdioServerTransport(input, output);
+  // The transport must not see the input end: it would drop the answers to the calls that came before.
+  const endless = input.pipe(new PassThrough(), { end: false });
+  const transport = new StdioServerTransport(endless, output);
   const serving = serveStdio(() => mcpServer(episode), { transport });
   const deliver = transport.onmessage;
   transport.onmessage = async (message) => {
@@ -47,6 +53,7 @@ export function connectMcp(input: Readable, output: Writable, signal?: AbortSign
     events.emit('left');
   };
   transport.onclose = leave;
+  const stopWatching = finished(input, { writable: false }, () => setImmediate(leave));
   signal?.addEventListener('abort', leave);
   if (signal?.aborted) leave();
 
@@ -60,6 +67,8 @@ export function connectMcp(input: Readable, output: Writable, signal?: AbortSign
     },
     close() {
       clearTimeout(silence);
+      stopWatching();
+      input.unpipe(endless);
       signal?.removeEventListener('abort', leave);
       return serving.close();
     },

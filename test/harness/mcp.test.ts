@@ -1,9 +1,13 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
 import { PassThrough } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { connectMcp } from '../../src/harness/mcp-connection.ts';
 import { agentOf, policies } from '../../src/harness/policies.ts';
 import { serveTask } from '../../src/harness/serve-task.ts';
 import { workload } from '../../src/workload/workload.ts';
@@ -20,16 +24,15 @@ const lines = (requests) =>
     ([method, params], id) => `${JSON.stringify({ jsonrpc: '2.0', id, method, params })}\n`,
   );
 
-async function until(condition) {
-  for (const deadline = Date.now() + 60_000; !condition(); await sleep(5)) assert.ok(Date.now() < deadline);
-}
-
 /** Speaks the protocol by hand, so that every byte of the server is seen. */
 async function converse({ start }, args, requests, leave = (child) => child.stdin.end()) {
   const { child, seen, done } = start(args);
   for (const [id, line] of lines(requests).entries()) {
     child.stdin.write(line);
-    await until(() => child.exitCode !== null || seen.stdout.split('\n').length > id + 1);
+    while (seen.stdout.split('\n').length <= id + 1) {
+      await Promise.race([once(child.stdout, 'data'), done]);
+      assert.equal(child.exitCode ?? child.signalCode, null, seen.stderr);
+    }
   }
   leave(child);
   const { code, signal, stdout, stderr } = await done;
@@ -99,7 +102,7 @@ for (const [task, right, wrong, [wrongText, rightText]] of forks) {
   });
 }
 
-test('calls that the SDK would turn away are recorded, even when the input ends at once', async (t) => {
+test('calls that the SDK would turn away are recorded and answered, even when the input ends at once', async (t) => {
   const { ledger, load } = await taskLedger(t);
   const click = on(workload('threshold', '0').frame, 'Hold');
   const requests = [
@@ -112,9 +115,33 @@ test('calls that the SDK would turn away are recorded, even when the input ends 
   ];
   const input = new PassThrough().end(`not JSON\n${lines(requests).join('')}`);
   const options = { authorization: taskAuthorization(), task: 'threshold', seed: 0 };
-  const { outcome } = await serveTask(ledger, { ...options, input, output: new PassThrough().resume() });
+  const output = new PassThrough();
+  const answers = text(output);
+  const { outcome } = await serveTask(ledger, { ...options, input, output });
+  output.end();
+  const answered = (await answers)
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line).id);
+  assert.deepEqual(answered.sort(), [0, 1, 2, 3, 4, 5, 6]);
   const causes = (await load()).state.episode.actions.map(({ cause }) => cause ?? 'accepted');
   assert.deepEqual([outcome, causes], ['passed', [...Array(5).fill('malformed'), 'accepted']]);
+});
+
+test('a probe is no episode, even if the server stalls before it reads', async (t) => {
+  const listener = createServer().listen(0, '127.0.0.1');
+  t.after(() => listener.close());
+  await once(listener, 'listening');
+  const client = connect(listener.address().port, '127.0.0.1');
+  const [[socket]] = await Promise.all([once(listener, 'connection'), once(client, 'connect')]);
+  t.after(() => socket.destroy());
+  // From here the timers come round before the next read.
+  await nextTurn();
+  client.end(`${JSON.stringify({ jsonrpc: '2.0', id: 0, method: 'server/discover' })}\n`);
+  const connection = connectMcp(socket, new PassThrough().resume());
+  t.after(connection.close);
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 600);
+  assert.equal(await connection.onlyProbed, true);
 });
 
 test('a client that leaves, or ends the server, is scored', { skip: process.platform === 'win32' }, async () => {
