@@ -43,8 +43,9 @@ test('real Ollama plays episodes whose receipts verify', needs('ollama'), async 
     return (await run(['task', 'run', '--auth', 'auth.json', ...flags])).json();
   };
 
-  const { outcomes, runs } = await play('threshold', '0..7');
-  assert.ok(outcomes.passed > 0 && outcomes.failed > 0 && outcomes.passed + outcomes.failed === 8);
+  // The one answer is right for the first seed, and wrong for the second.
+  const { outcomes, runs } = await play('threshold', '0,6');
+  assert.deepEqual([outcomes.passed, outcomes.failed], [1, 1]);
   const receipt = (await run(['receipt', runs[0]])).json();
   assert.deepEqual([receipt.outcome, receipt.oracle.stateCorrect], ['passed', true]);
   assert.deepEqual([receipt.model.before, receipt.model.after], [model, model]);

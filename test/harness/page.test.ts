@@ -27,15 +27,20 @@ async function visiting(ledger, task, seed, visit) {
 }
 
 describe('in Chromium', needs('chromium'), () => {
+  // One tab for all, since opening one takes longer than an episode.
   let browser;
+  let page;
+  const errors = [];
   before(async () => {
     browser = await launchChromium();
+    page = await browser.newPage();
+    page.on('console', (message) => errors.push(message.text())).on('pageerror', (error) => errors.push(error));
   });
   after(() => browser.close());
 
   const devices = {
-    mouse: (_page, target) => target.click(),
-    async keyboard(page, target) {
+    mouse: (target) => target.click(),
+    async keyboard(target) {
       for (let presses = 0; !(await target.evaluate((it) => it === document.activeElement)); presses++) {
         assert.ok(presses < 20, 'Tab does not reach the control');
         await page.keyboard.press('Tab');
@@ -48,10 +53,6 @@ describe('in Chromium', needs('chromium'), () => {
     for (const [device, press] of Object.entries(devices)) {
       test(`${task} is completed by ${device}, and the page shows all of each frame`, async (t) => {
         const { ledger } = await taskLedger(t);
-        const page = await browser.newPage();
-        t.after(() => page.close());
-        const errors = [];
-        page.on('console', (message) => errors.push(message.text())).on('pageerror', (error) => errors.push(error));
         const { outcome } = await visiting(ledger, task, 7, async (url) => {
           await page.goto(url);
           for (let scene = workload(task, '7'); ; ) {
@@ -63,12 +64,12 @@ describe('in Chromium', needs('chromium'), () => {
             if (scene.terminal) break;
             const { control } = policies.reference(scene.frame);
             const { role, name } = controls.find((it) => it.id === control);
-            await press(page, page.getByRole(role, { name, exact: role !== 'row' }));
+            await press(page.getByRole(role, { name, exact: role !== 'row' }));
             scene = scene.click(control);
           }
           await page.getByText('The episode has ended').waitFor();
         });
-        assert.deepEqual([outcome, errors], ['passed', []]);
+        assert.deepEqual([outcome, errors.splice(0)], ['passed', []]);
       });
     }
   }
@@ -76,7 +77,6 @@ describe('in Chromium', needs('chromium'), () => {
   test('a double click answers one conflict, not two', async (t) => {
     const { ledger, load } = await taskLedger(t);
     await visiting(ledger, 'file-conflict', 7, async (url) => {
-      const page = await browser.newPage();
       await page.goto(url);
       await page.getByRole('button').first().hover();
       for (const clickCount of [1, 2]) {
@@ -91,7 +91,7 @@ describe('in Chromium', needs('chromium'), () => {
 
   test('text in a frame stays text', async () => {
     const instruction = '</script><img src=x><!--';
-    const page = await browser.newPage();
+    await page.goto('about:blank');
     await page.setContent(
       await singlePage('task', { frame: { ...workload('threshold', '0').frame, instruction }, done: false }, 'none'),
     );

@@ -107,16 +107,19 @@ for (const [fault, [task, faulty]] of Object.entries(faults)) {
 
 test('the lint rule keeps the oracle and the workload apart', () => {
   const biome = fileURLToPath(import.meta.resolve('@biomejs/biome/bin/biome'));
-  const lint = (folder, imported) => {
-    const cwd = tempDir();
-    copyFileSync(join(projectRoot, 'biome.json'), join(cwd, 'biome.json'));
+  const cwd = tempDir();
+  copyFileSync(join(projectRoot, 'biome.json'), join(cwd, 'biome.json'));
+  const forbidden = ['oracle/workload', 'run/workload', 'workload/oracle'];
+  for (const pair of ['oracle/proof', ...forbidden]) {
+    const [folder, imported] = pair.split('/');
     mkdirSync(join(cwd, 'src', folder), { recursive: true });
-    writeFileSync(join(cwd, 'src', folder, 'a.ts'), `import { b } from '../${imported}/b.ts';\nexport const a = b;\n`);
-    const { status, stderr } = spawnSync(process.execPath, [biome, 'lint', '--vcs-enabled=false', 'src'], { cwd });
-    return [status, String(stderr).includes('noRestrictedImports')];
-  };
-  assert.deepEqual(lint('oracle', 'proof'), [0, false]);
-  assert.deepEqual(lint('oracle', 'workload'), [1, true]);
-  assert.deepEqual(lint('workload', 'oracle'), [1, true]);
-  assert.deepEqual(lint('run', 'workload'), [1, true]);
+    writeFileSync(join(cwd, 'src', `${pair}.ts`), `import { b } from '../${imported}/b.ts';\nexport const a = b;\n`);
+  }
+  const flags = ['--vcs-enabled=false', '--reporter=github'];
+  const { status, stdout } = spawnSync(process.execPath, [biome, 'lint', ...flags, 'src'], { cwd, encoding: 'utf8' });
+  const found = [...stdout.matchAll(/^::error title=\S*?(\w+),file=\S*?(\w+)\W(\w+)\.ts/gm)];
+  assert.deepEqual(
+    [status, found.map(([, rule, folder, imported]) => `${folder}/${imported} ${rule}`).sort()],
+    [1, forbidden.map((pair) => `${pair} noRestrictedImports`)],
+  );
 });
