@@ -16,6 +16,7 @@ export async function up(db: Kysely<unknown>, flavour: Flavour): Promise<void> {
     .addColumn('type', text, required)
     .addColumn('body', text, required)
     .addColumn('idempotency', text)
+    .addColumn('checksum', integer)
     .execute();
   await db.schema.createIndex('events_by_stream').on('events').columns(['stream', 'version']).unique().execute();
   await db.schema

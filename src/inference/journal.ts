@@ -4,11 +4,12 @@ import type { Change, Recorder } from '../ledger/recorder.ts';
 import { decide } from '../run/decide.ts';
 import { type DataOf, type Fact, type Kind, labelsSchema, malformation, RULES_VERSION } from '../run/events.ts';
 import { evolve } from '../run/evolve.ts';
-import { RUN_STREAM_PREFIX, type RunEvent } from '../run/fold.ts';
+import type { RunEvent } from '../run/fold.ts';
 import type { ParsedAuthorization } from '../run/parse-authorization.ts';
 import type { Refusal } from '../run/refusal.ts';
 import { rowOf } from '../run/run-row.ts';
 import { type Circumstances, isReview, openedState, type RunState } from '../run/run-state.ts';
+import { RUN_PREFIX } from '../run/run-stream.ts';
 import { thisOwner } from './owner.ts';
 
 /** A fact to record, or a refusal that stops the run. */
@@ -149,7 +150,7 @@ export class Journal {
     let written: Past[] | null = null;
     let deferred = false;
     try {
-      await this.#recorder.record(RUN_STREAM_PREFIX + this.run, this.#past.length, (now) => {
+      await this.#recorder.record(RUN_PREFIX + this.run, this.#past.length, (now) => {
         // A repeated transaction or a deferred opening has moved the state on.
         if (written || this.#deferred.length > 0) this.#state = this.#refolded();
         written = [];

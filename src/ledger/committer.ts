@@ -4,7 +4,7 @@ import type { Seal } from '../proof/seal.ts';
 import { Group, type Head, type Request } from './group.ts';
 import type { Keyring } from './keyring.ts';
 import type { RememberedSeals } from './remembered-seals.ts';
-import { type EventRow, selectLeaf } from './statements.ts';
+import { type LedgerRow, selectLeaf } from './statements.ts';
 import { ConnectionLost, type Store, type Transaction } from './store.ts';
 import { StoredView } from './stored-view.ts';
 
@@ -17,7 +17,7 @@ interface Waiting {
 /** One pass over a group, whose results count only once its transaction is known to have committed. */
 interface Pass {
   readonly results: readonly PromiseSettledResult<unknown>[];
-  readonly written?: { readonly seal: Seal; readonly lastEvent: EventRow };
+  readonly written?: { readonly seal: Seal; readonly lastEvent: LedgerRow };
 }
 
 const MAX_GROUP = 4096;

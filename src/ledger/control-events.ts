@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { sha256Field } from '../run/fields.ts';
 
 const verifierKey = z.string().regex(/^[^\s+]+\+[0-9a-f]{8}\+[A-Za-z0-9+/]{44}$/);
 const text = z.string().min(1);
@@ -18,7 +19,7 @@ export const controlEvents = {
     succession: text,
   }),
   'authorization.revoked@1': z.strictObject({
-    authorization: z.string().regex(/^[0-9a-f]{64}$/),
+    authorization: sha256Field,
     by: text,
     reason: text,
     /** When it was first revoked, if `recover` carried it over from an earlier ledger. */

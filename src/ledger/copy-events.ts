@@ -2,16 +2,16 @@ import { VouchlogError } from '../errors.ts';
 import { Frontier, type NodeListener } from '../proof/merkle.ts';
 import type { Seal } from '../proof/seal.ts';
 import { createTables } from './create-ledger.ts';
-import type { SealedEvent } from './leaf.ts';
+import { checksumOf, type SealedEvent } from './leaf.ts';
 import type { LedgerReader } from './ledger-reader.ts';
 import { holdsLedger } from './open-store.ts';
 import {
-  type EventRow,
   eraseContents,
   given,
   insertContents,
-  insertEvents,
+  insertLedgerRows,
   insertNodes,
+  type LedgerRow,
   type NodeRow,
   type ProjectionRow,
   RUN_COLUMNS,
@@ -68,11 +68,11 @@ async function extend(
     const completed: NodeListener = (end, level, hash) => {
       if (level >= LOWEST_STORED_LEVEL) nodes.push(nodeRow(end, level, hash));
     };
-    const rows = events.map(({ seq, stream, version, type, body, idempotencyKey, leaf }): EventRow => {
+    const rows = events.map(({ seq, stream, version, type, body, idempotencyKey, leaf }): LedgerRow => {
       frontier.append(leaf, 0, completed);
-      return [seq, stream, version, type, body, scopedKey(stream, idempotencyKey)];
+      return [seq, stream, version, type, body, scopedKey(stream, idempotencyKey), checksumOf(seq, leaf)];
     });
-    await target.insert(insertEvents, rows);
+    await target.insert(insertLedgerRows, rows);
     await target.insert(insertNodes, nodes);
     const runs = runsIn(events, RUN_PREFIX);
     const erased = runsIn(events, ERASURE_PREFIX);

@@ -5,15 +5,15 @@ import type { SigningKey } from '../proof/note-key.ts';
 import { type Seal, signSeal } from '../proof/seal.ts';
 import type { RunRow } from '../run/run-row.ts';
 import type { Control } from './control.ts';
-import { decodeLeaf, encodeLeaf, isTooLarge, MAX_LEAF_BYTES } from './leaf.ts';
+import { checksumOf, decodeLeaf, encodeLeaf, isTooLarge, MAX_LEAF_BYTES } from './leaf.ts';
 import { newId } from './new-id.ts';
 import type { Moment, NewEvent } from './recorder.ts';
 import {
-  type EventRow,
   eraseContents,
   insertContents,
-  insertEvents,
+  insertLedgerRows,
   insertNodes,
+  type LedgerRow,
   type NodeRow,
   type ProjectionRow,
   projectionRow,
@@ -58,7 +58,7 @@ type KeyedLeaf = readonly [seq: number, body: string];
 export class Group implements Moment {
   readonly time = new Date().toISOString();
   readonly head: Head;
-  readonly events: EventRow[] = [];
+  readonly events: LedgerRow[] = [];
   readonly #nodes: NodeRow[] = [];
   readonly #versions = new Map<string, number>();
   readonly #keyed = new Map<string, KeyedLeaf[]>();
@@ -120,7 +120,7 @@ export class Group implements Moment {
     const { time } = this;
     const key = scopedKey(stream, idempotencyKey);
     const before = this.versionOf(stream);
-    const rows = drafts.map(({ type, data }, index): EventRow => {
+    const bodies = drafts.map(({ type, data }, index) => {
       const version = before + index + 1;
       const body = encodeLeaf(data, { id: newId(), idempotencyKey, stream, time, type, version });
       if (isTooLarge(body))
@@ -128,15 +128,18 @@ export class Group implements Moment {
           'invalid-input',
           `Event ${index + 1} (${type}) would take ${Buffer.byteLength(body)} bytes, and the limit is ${MAX_LEAF_BYTES}. Keep large data elsewhere and record its hash.`,
         );
-      return [frontier.size + index, stream, version, type, body, key];
+      return body;
     });
-    for (const row of rows) {
-      if (stream === CONTROL_STREAM) control.apply(decodeLeaf(row[0], row[4]), frontier.root);
-      frontier.append(leafHash(row[4]), 0, this.#completed);
-      this.events.push(row);
-      if (key !== null) this.#noteKeyed(key, [row[0], row[4]]);
-    }
-    this.#versions.set(stream, before + rows.length);
+    drafts.forEach(({ type }, index) => {
+      const seq = frontier.size;
+      const body = bodies[index] as string;
+      const leaf = leafHash(body);
+      if (stream === CONTROL_STREAM) control.apply(decodeLeaf(seq, body), frontier.root);
+      frontier.append(leaf, 0, this.#completed);
+      this.events.push([seq, stream, before + index + 1, type, body, key, checksumOf(seq, leaf)]);
+      if (key !== null) this.#noteKeyed(key, [seq, body]);
+    });
+    this.#versions.set(stream, before + drafts.length);
   }
 
   project(seq: number, row: RunRow): void {
@@ -156,7 +159,7 @@ export class Group implements Moment {
   async write(transaction: Transaction): Promise<Seal> {
     const { frontier, control, signer } = this.head;
     const seal = signSeal(control.origin, frontier, control.lastSeq, signer);
-    await transaction.insert(insertEvents, this.events);
+    await transaction.insert(insertLedgerRows, this.events);
     if (this.#nodes.length > 0) await transaction.insert(insertNodes, this.#nodes);
     if (this.#runRows.size > 0) await transaction.insert(upsertRunRows, [...this.#runRows.values()]);
     for (const run of this.#erased) await transaction.execute(eraseContents, run);

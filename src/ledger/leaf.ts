@@ -37,6 +37,11 @@ export function isTooLarge(body: string): boolean {
   return body.length * 3 > MAX_LEAF_BYTES && Buffer.byteLength(body) > MAX_LEAF_BYTES;
 }
 
+/** Three bytes that prove nothing, but tell which leaf was changed or moved once the root shows that one was. */
+export function checksumOf(seq: number, leaf: Hash): number {
+  return (Number.parseInt(leaf.slice(0, 6), 16) + seq) % 2 ** 23;
+}
+
 const DATA = '{"data":';
 const AFTER_DATA = new RegExp(
   `,"id":"[0-9A-HJKMNP-TV-Z]{26}",(?:"idempotencyKey":(${CANONICAL_STRING}),)?"stream":(${CANONICAL_STRING}),` +

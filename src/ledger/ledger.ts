@@ -1,5 +1,6 @@
 import { VouchlogError } from '../errors.ts';
 import { generateSigningKey } from '../proof/note-key.ts';
+import { SHA256_HEX } from '../proof/sha256.ts';
 import { signNote } from '../proof/signed-note.ts';
 import { type Appended, type AppendOptions, appendRequest } from './append-request.ts';
 import { Committer } from './committer.ts';
@@ -72,7 +73,7 @@ export class Ledger extends LedgerReader implements Recorder {
 
   /** Stops an authorization for all later requests, in every process. Revoking it again returns the first record. */
   async revoke(authorization: string, justification: Justification): Promise<Revocation> {
-    if (!/^[0-9a-f]{64}$/.test(authorization))
+    if (!SHA256_HEX.test(authorization))
       throw new VouchlogError('invalid-input', 'An authorization id is 64 lowercase hex digits.');
     const draft = draftOf({ type: 'authorization.revoked@1', data: { authorization, ...justified(justification) } });
     return this.#submit({

@@ -11,11 +11,18 @@ export function verbatim<Row = never>(text: string): Statement<[], Row> {
 
 export type LeafRow = [seq: number, body: string];
 export type EventRow = [seq: number, stream: string, version: number, type: string, body: string, key: string | null];
+export type LedgerRow = [...EventRow, checksum: number];
 export type NodeRow = [id: number, hash: Buffer];
 
 export const insertEvents: Insertion<EventRow> = {
   table: 'events',
   columns: ['seq', 'stream', 'version', 'type', 'body', 'idempotency'],
+};
+
+/** A bundle does without the checksums: it is refused as a whole if any leaf differs. */
+export const insertLedgerRows: Insertion<LedgerRow> = {
+  table: 'events',
+  columns: [...insertEvents.columns, 'checksum'],
 };
 
 export const insertNodes: Insertion<NodeRow> = { table: 'tree_nodes', columns: ['id', 'hash'] };

@@ -21,7 +21,7 @@ export async function readSeal(queries: Queries): Promise<{ seal: Seal; lastSeq:
     throw new Damage(`The ledger has ${rows.length} seals, and should have one.`);
   requireKnownFormat(format);
   const seal = parseSeal(String(note));
-  if (!seal) throw new Damage('The seal is malformed.');
+  if (!seal || format < 1) throw new Damage('The seal is malformed.');
   return { seal, lastSeq: lastSeq ?? -1 };
 }
 

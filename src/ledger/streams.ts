@@ -1,5 +1,7 @@
+import { RUN_PREFIX } from '../run/run-stream.ts';
+
+export { RUN_PREFIX };
 export const CONTROL_STREAM = 'vouchlog/control';
-export const RUN_PREFIX = 'run/';
 export const SUITE_PREFIX = 'suite/';
 export const ERASURE_PREFIX = 'erasure/';
 

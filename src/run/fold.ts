@@ -3,8 +3,7 @@ import { decide } from './decide.ts';
 import { type Fact, malformation } from './events.ts';
 import { evolve } from './evolve.ts';
 import { openedState, type RunState } from './run-state.ts';
-
-export const RUN_STREAM_PREFIX = 'run/';
+import { RUN_PREFIX } from './run-stream.ts';
 
 /** A stored event, as far as the rulebook reads it. */
 export interface RunEvent {
@@ -26,7 +25,7 @@ export class IllegalHistory extends VouchlogError {
   readonly seq: number;
 
   constructor({ stream, seq, version, type }: RunEvent, reason: string) {
-    const run = stream.slice(RUN_STREAM_PREFIX.length);
+    const run = stream.slice(RUN_PREFIX.length);
     super('integrity-broken', `Run ${run} breaks the rules at its event ${version} (${type}, seq ${seq}): ${reason}`);
     this.run = run;
     this.seq = seq;
@@ -43,7 +42,7 @@ export function step(state: RunState | null, event: RunEvent, revokedAt: Revoked
   const fact = event as Fact;
   if (!state) {
     if (fact.type !== 'run.opened@1') throw new IllegalHistory(event, 'a run starts with run.opened@1');
-    return openedState(event.stream.slice(RUN_STREAM_PREFIX.length), fact.data, event.time);
+    return openedState(event.stream.slice(RUN_PREFIX.length), fact.data, event.time);
   }
   const now = { time: event.time, isRevoked: (id: string): boolean => (revokedAt(id) ?? Infinity) < event.seq };
   const objection = decide(state, fact, now);

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -43,6 +43,26 @@ test('a writer uses WAL with full durability, and leaves one plain file that rea
   assert.deepEqual(readFileSync(location), bytes);
 });
 
+test('a writer whose file is deleted or replaced says so, and acknowledges nothing more', {
+  skip: process.platform === 'win32',
+}, async () => {
+  const remove = (location) => rmSync(dirname(location), { recursive: true });
+  const replace = (location) => {
+    copyFileSync(location, `${location}.new`);
+    renameSync(`${location}.new`, location);
+  };
+  for (const change of [remove, replace]) {
+    const ledger = await openLedger({ location: newLocation() });
+    await ledger.append('a', events);
+    change(ledger.location);
+    await assert.rejects(ledger.append('a', events), {
+      code: 'ledger-unavailable',
+      message: /deleted, moved or replaced/,
+    });
+    await ledger.close();
+  }
+});
+
 test('a reader in the middle of its work holds no writer up', async () => {
   const location = await closedLedger();
   const reader = await openLedger({ location, readOnly: true });
@@ -60,8 +80,8 @@ test('the triggers refuse update, delete and replace', async () => {
   for (const sql of [
     "update events set type = 'x'",
     'delete from events',
-    "replace into events values (1, 'b', 1, 't', '{}', null)",
-    "replace into events values (9, 'a', 1, 't', '{}', null)",
+    "replace into events values (1, 'b', 1, 't', '{}', null, 0)",
+    "replace into events values (9, 'a', 1, 't', '{}', null, 0)",
   ])
     assert.throws(() => db.exec(sql), /append-only/);
   db.close();

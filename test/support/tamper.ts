@@ -1,4 +1,5 @@
 import Database from 'better-sqlite3';
+import { checksumOf } from '../../src/ledger/leaf.ts';
 import { Frontier, leafHash } from '../../src/proof/merkle.ts';
 import { parseSeal, signSeal } from '../../src/proof/seal.ts';
 
@@ -13,12 +14,18 @@ export function tamper(file: string, change: string | ((db: Database.Database) =
   db.close();
 }
 
+export function renewChecksums(db: Database.Database) {
+  db.function('checksum_of', (seq: number, body: string) => checksumOf(seq, leafHash(body)));
+  db.exec('update events set checksum = checksum_of(seq, body)');
+}
+
 /** Builds the tree over whatever rows there are now, and seals it with `key`. */
 export function reseal(file: string, key, controlSeq?: number) {
   tamper(file, (db) => {
     const old = parseSeal(db.prepare('select note from seal').pluck().get());
     const frontier = new Frontier();
     db.exec('delete from tree_nodes');
+    renewChecksums(db);
     const insert = db.prepare('insert into tree_nodes values (?, ?)');
     for (const body of db.prepare('select body from events order by seq').pluck().all())
       frontier.append(

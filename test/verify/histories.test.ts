@@ -129,5 +129,5 @@ test('a ledger large enough for threads: runs, streams and damage across ranges'
 
   await seal(ledger, closed, 12, [f.resumed]);
   tamper(ledger.location, `update events set body = replace(body, '{"data":', '{"data":1') where seq = 40001`);
-  assert.deepEqual(await found(), ['event-altered 40000', `illegal-history ${sound.size}`]);
+  assert.deepEqual(await found(), ['event-altered 40001', `illegal-history ${sound.size}`]);
 });

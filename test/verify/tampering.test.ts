@@ -11,7 +11,7 @@ import { readReceipt } from '../../src/ledger/load-run.ts';
 import { generateSigningKey } from '../../src/proof/note-key.ts';
 import { tempDir } from '../support/cli.ts';
 import { authorizationFor, recordReview } from '../support/runs.ts';
-import { reseal, rowsOf, tamper } from '../support/tamper.ts';
+import { renewChecksums, reseal, rowsOf, tamper } from '../support/tamper.ts';
 
 // Events 1 to 12 are a failed review that retains content, 13 to 20 a crashed one, 21 to 69 an application's.
 const original = join(tempDir(), 'ledger.db');
@@ -47,27 +47,34 @@ const summary = ({ problems }) =>
 const swap = (a, b) =>
   `update events set seq = -1 where seq = ${a}; update events set seq = ${a} where seq = ${b}; update events set seq = ${b} where seq = -1`;
 
+const covertly = (seq) => (db) =>
+  renewChecksums(db.exec(`update events set body = replace(body, '"n":', '"n":1') where seq = ${seq}`));
+
 // What is done, the first problem that verify names, and the runs whose receipts are then withheld.
 const cases = [
   [
     'an edited body',
     `update events set body = replace(replace(body, '"fail"', '"pass"'), '"blocking":1', '"blocking":0')`,
-    'event-altered 0 15',
+    'event-altered 11',
     [failed, crashed],
   ],
   [
     'an edited body in the tail',
     `update events set body = replace(body, '"n":47', '"n":74')`,
-    'event-altered 64 69',
+    'event-altered 68',
     [failed, crashed],
   ],
   [
     'an edited body elsewhere',
     `update events set body = replace(body, '"n":20', '"n":21')`,
-    'event-altered 32 47',
+    'event-altered 41',
     [crashed],
   ],
-  ['a body that is no JSON', "update events set body = 'x' where seq = 40", 'event-altered 32 47', [crashed]],
+  ['a body edited with its checksum', covertly(41), 'event-altered 32 47', [crashed]],
+  ['a body in the tail edited with its checksum', covertly(68), 'event-altered 64 69', [failed, crashed]],
+  ['an edited checksum column', 'update events set checksum = null where seq = 5', 'column-mismatch 5', []],
+  ['an edited format column', 'update seal set format = 0', 'seal-invalid', [failed, crashed]],
+  ['a body that is no JSON', "update events set body = 'x' where seq = 40", 'event-altered 40', [crashed]],
   ['an edited type column', "update events set type = 'x' where seq = 5", 'column-mismatch 5', []],
   ['an edited version column', 'update events set version = 99 where seq = 5', 'column-mismatch 5', [failed]],
   ['an edited idempotency column', 'update events set idempotency = null where seq = 30', 'column-mismatch 30', []],
@@ -82,23 +89,23 @@ const cases = [
   ['a deleted run', `delete from events where stream = 'run/${crashed}'`, 'event-missing 13 20', [failed, crashed]],
   [
     'a row added at the end',
-    "insert into events select 70, 'x', 1, type, body, null from events where seq = 69",
+    "insert into events select 70, 'x', 1, type, body, null, checksum from events where seq = 69",
     'event-unsealed 70',
     [failed, crashed],
   ],
   [
     'a row added at the start',
-    "insert into events select -1, 'x', 1, type, body, null from events where seq = 69",
+    "insert into events select -1, 'x', 1, type, body, null, checksum from events where seq = 69",
     'event-unsealed -1',
     [],
   ],
   [
     'a row inserted in the middle',
-    "update events set seq = -seq where seq >= 40; update events set seq = 1 - seq where seq < 0; insert into events select 40, 'x', 1, type, body, null from events where seq = 39",
+    "update events set seq = -seq where seq >= 40; update events set seq = 1 - seq where seq < 0; insert into events select 40, 'x', 1, type, body, null, checksum from events where seq = 39",
     'event-unsealed 70',
     [failed, crashed],
   ],
-  ['reordered rows', swap(35, 36), 'event-altered 32 47', [crashed]],
+  ['reordered rows', swap(35, 36), 'event-altered 35', [crashed]],
   ['a cut tail', 'delete from events where seq > 60', 'event-missing 61 69', [failed, crashed]],
   [
     'a cut tail under an edited seal',
@@ -177,6 +184,21 @@ for (const [what, sql, first, withheld] of cases) {
     }
   });
 }
+
+test('each edited event is named with its run, and a covert edit beside them by its block', async () => {
+  const location = copy();
+  tamper(location, covertly(41));
+  tamper(location, `update events set body = replace(body, '"time":"2', '"time":"1') where seq in (3, 14, 69)`);
+  assert.deepEqual(
+    (await verify(location)).problems.map(({ code, seq, through, run }) => [code, seq, through, run]),
+    [
+      ['event-altered', 3, undefined, failed],
+      ['event-altered', 14, undefined, crashed],
+      ['event-altered', 32, 47, undefined],
+      ['event-altered', 69, undefined, undefined],
+    ],
+  );
+});
 
 test('an index that disagrees with its table is named, and rebuilt', async () => {
   const location = copy();

@@ -1,18 +1,18 @@
 import type { ZodType } from 'zod';
 import { controlEvents } from '../../ledger/control-events.ts';
 import { decodeLeaf, filingOf } from '../../ledger/leaf.ts';
-import { type EventRow, scopedKey } from '../../ledger/statements.ts';
+import { type LedgerRow, scopedKey } from '../../ledger/statements.ts';
 import type { Queries } from '../../ledger/store.ts';
 import {
   CONTROL_STREAM,
   ERASURE_PREFIX,
   isReservedStream,
   isReservedType,
-  RUN_PREFIX,
   SUITE_PREFIX,
 } from '../../ledger/streams.ts';
 import { suiteEvents } from '../../run/episode-suite.ts';
 import { runIdField } from '../../run/fields.ts';
+import { runOf } from '../../run/run-stream.ts';
 import type { ProblemCode, Problems } from './problem.ts';
 import type { RunFolds } from './run-folds.ts';
 import { selectPredecessor } from './statements.ts';
@@ -41,11 +41,10 @@ export class LeafChecks {
   }
 
   #report(code: ProblemCode, seq: number, stream: string, what: string): void {
-    const run = stream.startsWith(RUN_PREFIX) ? stream.slice(RUN_PREFIX.length) : undefined;
-    this.#problems.add({ code, message: `Event ${seq} ${what}.`, seq, run });
+    this.#problems.add({ code, message: `Event ${seq} ${what}.`, seq, run: runOf(stream) });
   }
 
-  check(row: EventRow): void {
+  check(row: LedgerRow): void {
     const seq = row[0];
     const body = String(row[4]);
     const filing = filingOf(body);
@@ -91,8 +90,9 @@ export class LeafChecks {
   }
 
   #checkOwn(seq: number, body: string, stream: string, version: number, type: string): void {
-    if (stream.startsWith(RUN_PREFIX)) {
-      if (version === 1 && !runIdField.safeParse(stream.slice(RUN_PREFIX.length)).success)
+    const run = runOf(stream);
+    if (run !== undefined) {
+      if (version === 1 && !runIdField.safeParse(run).success)
         this.#report('illegal-history', seq, stream, 'opens a run whose id is not a ULID');
       if (this.#folds.wants(stream, version)) this.#folds.take(decodeLeaf(seq, body));
       return;

@@ -1,10 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { checksumOf } from '../../ledger/leaf.ts';
 import type { Queries } from '../../ledger/store.ts';
 import { LOWEST_STORED_LEVEL, nodeId } from '../../ledger/stored-tree.ts';
 import { Frontier, type Hash, leafHash, type NodeListener } from '../../proof/merkle.ts';
+import { runOf } from '../../run/run-stream.ts';
 import { LeafChecks } from './check-leaves.ts';
 import { RunChecks } from './check-runs.ts';
-import { type Problem, Problems, rangeProblem } from './problem.ts';
+import { MAX_PER_CODE, type Problem, Problems, rangeProblem } from './problem.ts';
 import { RunFolds } from './run-folds.ts';
 import { selectEventRows, selectNodes } from './statements.ts';
 
@@ -25,12 +27,20 @@ export interface RangeTask {
   readonly marks: readonly number[];
 }
 
+/** An event that does not give its checksum. */
+export interface Suspect {
+  readonly seq: number;
+  readonly run: string | undefined;
+}
+
 export interface RangeResult {
   readonly problems: readonly Problem[];
   /** By size, for `to` and each mark in the range: the hashes of the subtrees from `from` up to there. */
   readonly edges: ReadonlyMap<number, readonly Hash[]>;
   /** The ids of stored nodes that the leaves do not give. Only the seal can tell which of the two is wrong. */
   readonly wrongNodes: readonly number[];
+  /** Likewise, either the body or the checksum is wrong. */
+  readonly suspects: readonly Suspect[];
   readonly runs: number;
 }
 
@@ -80,6 +90,7 @@ export async function checkRange(
 
   const frontier = new Frontier();
   const nodes = new Map<number, Hash>();
+  const suspects: Suspect[] = [];
   const edges = new Map<number, readonly Hash[]>();
   const wanted = new Set([...marks.filter((mark) => mark > from && mark < to), to]);
   const completed: NodeListener = (end, level, hash) => {
@@ -103,7 +114,10 @@ export async function checkRange(
         // Only a damaged table gives rows out of order, and the check of the storage reports that.
         if (row[0] < from + frontier.size || row[0] >= end) continue;
         skipTo(row[0]);
-        grow(leafHash(row[4]));
+        const leaf = leafHash(row[4]);
+        grow(leaf);
+        if (row[6] !== checksumOf(row[0], leaf) && suspects.length < MAX_PER_CODE)
+          suspects.push({ seq: row[0], run: runOf(String(row[1])) });
         leaves.check(row);
       }
       await leaves.checkContinuations(queries);
@@ -118,5 +132,5 @@ export async function checkRange(
     runChecks.reportUnclaimedRows(unfolded);
   });
   const wrongNodes = await wrongNodesIn(queries, problems, from, to, nodes);
-  return { problems: problems.list(), edges, wrongNodes, runs };
+  return { problems: problems.list(), edges, wrongNodes, suspects, runs };
 }

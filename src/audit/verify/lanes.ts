@@ -19,7 +19,7 @@ export async function perform(store: Store, task: Task): Promise<RangeResult> {
   const problems = new Problems();
   for (const message of (await problems.during('storage-damaged', () => store.checkStorage())) ?? [])
     problems.add({ code: 'storage-damaged', message });
-  return { problems: problems.list(), edges: new Map(), wrongNodes: [], runs: 0 };
+  return { problems: problems.list(), edges: new Map(), wrongNodes: [], suspects: [], runs: 0 };
 }
 
 /** Performs the tasks here and, for a large file, on other cores. The results are in the order of the tasks. */

@@ -31,7 +31,7 @@ export interface Problem {
   readonly run?: string;
 }
 
-const MAX_PER_CODE = 100;
+export const MAX_PER_CODE = 100;
 
 /** Keeps the first problems of each kind, so that a wrecked ledger takes no more memory than a sound one. */
 export class Problems {

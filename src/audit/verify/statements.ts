@@ -1,8 +1,8 @@
 import { sql } from 'kysely';
 import {
-  type EventRow,
   given,
   type LeafRow,
+  type LedgerRow,
   type NodeRow,
   type ProjectionRow,
   RUN_COLUMNS,
@@ -10,10 +10,10 @@ import {
 import type { Statement } from '../../ledger/store.ts';
 import { RUN_PREFIX } from '../../ledger/streams.ts';
 
-export const selectEventRows: Statement<[from: number, to: number], EventRow> = (db) =>
+export const selectEventRows: Statement<[from: number, to: number], LedgerRow> = (db) =>
   db
     .selectFrom('events')
-    .select(['seq', 'stream', 'version', 'type', 'body', 'idempotency'])
+    .select(['seq', 'stream', 'version', 'type', 'body', 'idempotency', 'checksum'])
     .where('seq', '>=', given)
     .where('seq', '<', given)
     .orderBy('seq');

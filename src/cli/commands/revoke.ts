@@ -3,13 +3,14 @@ import type { Command } from 'commander';
 import { VouchlogError } from '../../errors.ts';
 import { readInput } from '../../files.ts';
 import { type Justification, justified } from '../../ledger/justification.ts';
+import { SHA256_HEX } from '../../proof/sha256.ts';
 import { withJustification } from '../justification-options.ts';
 import { type JsonFlag, jsonOption, type LedgerFlags, withExamples, withLedger } from '../options.ts';
 import { inline, note, print, printJson } from '../output.ts';
 import { withRecording } from '../with-ledger.ts';
 
 async function idOf(reference: string): Promise<string> {
-  if (/^[0-9a-f]{64}$/i.test(reference)) return reference.toLowerCase();
+  if (SHA256_HEX.test(reference.toLowerCase())) return reference.toLowerCase();
   if (/^[0-9a-f]+$/i.test(reference) && !existsSync(reference))
     throw new VouchlogError(
       'invalid-input',

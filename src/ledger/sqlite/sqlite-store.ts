@@ -34,6 +34,7 @@ class SqliteStore implements Store {
   readonly #options: StoreOptions;
   /** Apart from the writer, so that a read never sees a transaction that is still open. */
   readonly #reader: Connection;
+  readonly #inode: number;
   #writer: Connection | undefined;
   #inWal = false;
   #dataVersion: unknown;
@@ -43,6 +44,7 @@ class SqliteStore implements Store {
     this.location = location;
     this.#options = options;
     this.#reader = new Connection(openDatabase(location, { readonly: true, timeout: options.lockTimeoutMs }));
+    this.#inode = statSync(location).ino;
   }
 
   select<P extends readonly unknown[], Row>(statement: Statement<P, Row>, ...parameters: P): Promise<Row[]> {
@@ -81,9 +83,19 @@ class SqliteStore implements Store {
     });
   }
 
+  /** In WAL mode SQLite goes on writing to a file that has lost its name, and all of that is gone at the close. */
+  #requireInPlace(): void {
+    if (statSync(this.location, { throwIfNoEntry: false })?.ino === this.#inode) return;
+    throw new VouchlogError(
+      'ledger-unavailable',
+      `The ledger ${this.location} was deleted, moved or replaced while it was open, so nothing more is recorded. Start again.`,
+    );
+  }
+
   #inTurn<T>(work: (writer: Connection) => Promise<T>): Promise<T> {
     const result = this.#turn.then(async () => {
       try {
+        this.#requireInPlace();
         const readonly = this.#options.access === 'read';
         this.#writer ??= new Connection(openDatabase(this.location, { readonly, fileMustExist: true, timeout: 0 }));
         return await work(this.#writer);
