@@ -20,21 +20,32 @@ export interface BundleVerification extends Verification {
   readonly bundle?: { readonly selection: Selection; readonly events: number; readonly caveat: string };
 }
 
+export interface BundleVerifyOptions extends LedgerOptions, VerifyOptions {
+  /** Accept a selection that nobody signed, such as one that you exported with only the public key. */
+  readonly allowUnsigned?: boolean | undefined;
+}
+
+// Anyone can turn a whole or signed bundle into such a one, so only the verifier can say that it is what they expect.
+const UNSIGNED: Problem = {
+  code: 'selection-unsigned',
+  message:
+    'The bundle withholds events and is not signed, so whole runs may have been taken out of it. Ask for a whole or signed bundle. If you know that it was exported without the private key, give --allow-unsigned.',
+};
+
 /** Checks and replays a bundle with only the public key. Damage is a result; `size` is 0 if the bundle does not open. */
-export async function verifyBundle(
-  path: string,
-  options: LedgerOptions & VerifyOptions = {},
-): Promise<BundleVerification> {
+export async function verifyBundle(path: string, options: BundleVerifyOptions = {}): Promise<BundleVerification> {
   let bundle: Bundle;
   try {
     bundle = await openBundle(path, options);
   } catch (error) {
     return { ok: false, source: 'bundle', size: 0, problems: [problemOf(error)] };
   }
-  return verifyReader(bundle, options).finally(() => bundle.close());
+  const result = await verifyReader(bundle, options).finally(() => bundle.close());
+  if (result.bundle?.selection !== 'unsigned' || options.allowUnsigned) return result;
+  return { ok: false, source: 'bundle', size: result.size, problems: [UNSIGNED] };
 }
 
-/** Verifies what `openReader` opened, whichever it is. */
+/** Verifies what `openReader` opened, whichever it is. Any selection is `ok`: the caller must show its caveat. */
 export async function verifyReader(reader: LedgerReader, options: VerifyOptions = {}): Promise<BundleVerification> {
   if (!isBundle(reader)) return verifyLedger(reader, options);
   const view = await reader.view();

@@ -4,7 +4,7 @@ import type * as z from 'zod';
 import { messageOf, VouchlogError } from '../errors.ts';
 import { FORMAT } from '../ledger/control.ts';
 import { Damage } from '../ledger/damage.ts';
-import { decodeLeaf } from '../ledger/leaf.ts';
+import { filingOf } from '../ledger/leaf.ts';
 import { storeError } from '../ledger/sqlite/store-error.ts';
 import {
   type EventRow,
@@ -116,9 +116,8 @@ class Unpacker {
 
   #eventRow(seq: number, body: string): EventRow {
     this.#extend(seq, 0, leafHash(body));
-    const { stream, version, type, idempotencyKey } = decodeLeaf(seq, body);
-    if (typeof stream !== 'string' || typeof type !== 'string' || !Number.isSafeInteger(version))
-      this.#fail('holds no event');
+    // SQL reads the first of two equal keys and the rules read the last, so only the canonical form will do.
+    const { stream, version, type, idempotencyKey } = filingOf(body) ?? this.#fail('holds no event in canonical form');
     return [seq, stream, version, type, body, scopedKey(stream, idempotencyKey)];
   }
 

@@ -1,7 +1,7 @@
 export { assertRuns } from './assert/assert-runs.ts';
 export { type AssertOptions, checkRuns } from './assert/check-runs.ts';
 export type { AssertedRun, Assertion, Failure } from './assert/failure.ts';
-export { type BundleVerification, verifyBundle, verifyReader } from './bundle-check.ts';
+export { type BundleVerification, type BundleVerifyOptions, verifyBundle } from './bundle-check.ts';
 export { type BundleOptions, bundleOf, type PlannedBundle } from './bundle-of.ts';
 export { type Copied, type CopyOptions, type CopyStage, copyLedger } from './copy-ledger.ts';
 export { diffRuns, type RunDiff } from './diff-runs.ts';

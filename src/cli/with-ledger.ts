@@ -1,7 +1,9 @@
+import { caveats, selectionOf } from '../audit/selection.ts';
 import type { Ledger, RecordingOptions } from '../ledger/ledger.ts';
 import type { LedgerReader } from '../ledger/ledger-reader.ts';
 import type { LedgerOptions } from '../ledger/open-store.ts';
 import type { LedgerFlags } from './options.ts';
+import { note } from './output.ts';
 
 export function ledgerOptions({ ledger, key }: LedgerFlags): LedgerOptions {
   return { location: ledger, key };
@@ -24,8 +26,11 @@ export async function withRecording<T>(
   return using(await openForRecording({ ...ledgerOptions(flags), create }), use);
 }
 
-/** `--ledger` may also name a bundle. */
+/** `--ledger` may also name a bundle. In a selection, "all" and "latest" mean only those chosen, so it says so. */
 export async function withReading<T>(flags: LedgerFlags, use: (ledger: LedgerReader) => Promise<T>): Promise<T> {
   const { openReader } = await import('../audit/open-reader.ts');
-  return using(await openReader(ledgerOptions(flags)), use);
+  const reader = await openReader(ledgerOptions(flags));
+  const selection = selectionOf(reader);
+  if (selection !== 'whole') note(caveats[selection]);
+  return using(reader, use);
 }

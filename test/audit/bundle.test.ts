@@ -32,7 +32,8 @@ async function exported(options, as = space.options) {
   const ledger = await openReader({ location: space.ledger, ...as });
   return bundleText(ledger, options).finally(() => ledger.close());
 }
-const check = (text, more = {}) => verifyBundle(saved(text), { ...auditor, ...more });
+/** Lenient, so that an edit fails for what it is, and not for the signature that went with it. */
+const check = (text, more = {}) => verifyBundle(saved(text), { ...auditor, allowUnsigned: true, ...more });
 const linesOf = (text) => text.trimEnd().split('\n');
 const eventOf = (line) => JSON.parse(line).event;
 
@@ -116,6 +117,33 @@ test('a whole run taken out breaks the signature, and without one the bundle say
 
   const again = await exported({}, { location: saved(closed(thinned)), home: space.home });
   assert.equal((await check(again)).bundle.selection, 'unsigned', 'a second export must not sign it');
+});
+
+test('a bundle thinned by any run and stripped of its signature fails, unless the verifier allows it', async () => {
+  for (const original of [await exported({}), await exported({ runs: [kept, failed] })]) {
+    assert.equal((await verifyBundle(saved(original), auditor)).ok, true);
+    const lines = linesOf(original.replace('"scope":"ledger"', '"scope":"runs"'));
+    const hidden = ({ stream }) => stream === `run/${failed}` || stream === `run/${open}`;
+    const { ok, problems } = await verifyBundle(saved(closed(withholding(lines, hidden))), auditor);
+    assert.deepEqual([ok, problems.map(({ code }) => code)], [false, ['selection-unsigned']]);
+  }
+});
+
+test('an export without the private key says how to verify it, and a command that reads it says what it is', async () => {
+  const run = (...args) => space.run(args, space.stranger);
+  assert.match((await run('export', kept, '--out', 'keyless.bundle')).stderr, /--allow-unsigned/);
+  const [strict, lenient, receipt] = await Promise.all([
+    run('verify', '--bundle', 'keyless.bundle'),
+    run('verify', '--bundle', 'keyless.bundle', '--allow-unsigned'),
+    run('receipt', 'latest', '--ledger', 'keyless.bundle'),
+  ]);
+  assert.deepEqual([strict.code, lenient.code, receipt.json().run], [4, 0, kept]);
+  for (const text of [lenient.stdout, receipt.stderr]) assert.match(text, /unsigned selection/);
+});
+
+test('a leaf that SQL and the rules would read differently fails', async () => {
+  const twice = selection.replace('"verdict":"fail"', '"verdict":"pass","verdict":"fail"');
+  assert.match((await check(twice)).problems[0].message, /canonical form/);
 });
 
 test('without the private key, a selection with an open run is refused', async () => {

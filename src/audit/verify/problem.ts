@@ -5,6 +5,7 @@ export const problemCodes = [
   'untrusted-key',
   'seal-invalid',
   'not-extended',
+  'selection-unsigned',
   'event-missing',
   'event-unsealed',
   'event-altered',

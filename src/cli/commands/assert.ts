@@ -8,7 +8,6 @@ import { exitCodes, messageOf, VouchlogError } from '../../errors.ts';
 import { readInput, writeOutput } from '../../files.ts';
 import { locationOf } from '../../ledger/open-store.ts';
 import { type FilterFlags, filterOf, withFilters } from '../filters.ts';
-import { noteSelection } from '../note-selection.ts';
 import { type JsonFlag, jsonOption, type LedgerFlags, splitPair, withExamples, withLedger } from '../options.ts';
 import { note, print, printJson } from '../output.ts';
 import { ledgerOptions, withReading } from '../with-ledger.ts';
@@ -73,10 +72,9 @@ async function checked(runs: readonly string[], flags: Flags): Promise<Assertion
   const filter = await filterOf(flags);
   const authorization = auth === undefined ? undefined : await readInput(auth, 'authorization');
   const outputs = junit === undefined ? [] : [junit];
-  return withReading(flags, (ledger) => {
-    if (runs.length === 0) noteSelection(ledger);
-    return checkRuns(ledger, { runs, filter, authorization, covers, diff, root, outputs, expect, snapshot, update });
-  });
+  return withReading(flags, (ledger) =>
+    checkRuns(ledger, { runs, filter, authorization, covers, diff, root, outputs, expect, snapshot, update }),
+  );
 }
 
 async function report(assertion: Assertion, { junit }: Flags): Promise<void> {

@@ -23,7 +23,9 @@ function told(result: Exported): string {
   if (result.format === 'attestation')
     return `Wrote ${counted(result.runs, 'attestation')} of the type ${result.predicateType} to ${result.out}.`;
   const wrote = `Wrote ${counted(result.events, 'event')} to ${result.out}.`;
-  return result.format === 'bundle' ? `${wrote} ${caveats[result.selection]}` : wrote;
+  if (result.format === 'leaves') return wrote;
+  const advice = '\nThe private key is not here to sign it, so "vouchlog verify" takes it only with --allow-unsigned.';
+  return `${wrote} ${caveats[result.selection]}${result.selection === 'unsigned' ? advice : ''}`;
 }
 
 export function define(command: Command): void {

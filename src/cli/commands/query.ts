@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { query } from '../../audit/query.ts';
 import { type ListFlags, printList, withListFormat } from '../list.ts';
-import { noteSelection } from '../note-selection.ts';
 import { type LedgerFlags, withExamples, withLedger } from '../options.ts';
 import { withReading } from '../with-ledger.ts';
 
@@ -17,7 +16,6 @@ export function define(command: Command): void {
     `vouchlog query "select * from evidence where path = 'src/a.ts'" --format csv > seen.csv`,
   ).action((sql: string, flags: LedgerFlags & ListFlags) =>
     withReading(flags, async (ledger) => {
-      noteSelection(ledger);
       const { columns, batches } = await query(ledger, sql);
       await printList(batches, flags, { columns });
     }),

@@ -10,7 +10,6 @@ import { RUN_COLUMNS } from '../../ledger/statements.ts';
 import { counted } from '../../run/narrate.ts';
 import { type FilterFlags, filterOf, withFilters } from '../filters.ts';
 import { type ListFlags, printList, withListFormat } from '../list.ts';
-import { noteSelection } from '../note-selection.ts';
 import { type LedgerFlags, wholeNumber, withExamples, withLedger } from '../options.ts';
 import { note } from '../output.ts';
 import { withReading } from '../with-ledger.ts';
@@ -50,7 +49,6 @@ export function define(command: Command): void {
     const table = !flags.json && (flags.format ?? 'table') === 'table';
     const paged = flags.limit !== undefined || flags.before !== undefined || (table && !flags.all);
     await withReading(flags, async (ledger) => {
-      noteSelection(ledger);
       if (flags.sample !== undefined) await printSample(ledger, filter, flags);
       else if (paged) await printPage(ledger, filter, flags);
       else await printList(batched(selectRuns(await ledger.view(), { filter }), summaryOf), flags, LAYOUT);

@@ -16,13 +16,18 @@ import { ledgerOptions } from '../with-ledger.ts';
 interface Flags extends LedgerFlags, JsonFlag {
   readonly extends?: string;
   readonly bundle?: string;
+  readonly allowUnsigned?: boolean;
 }
 
 async function verify(flags: Flags): Promise<BundleVerification> {
   const earlier = flags.extends === undefined ? undefined : await readSealFile(flags.extends);
   const options = ledgerOptions(flags);
   const ofBundle = async (path: string): Promise<BundleVerification> =>
-    (await import('../../audit/bundle-check.ts')).verifyBundle(path, { ...options, extends: earlier?.note });
+    (await import('../../audit/bundle-check.ts')).verifyBundle(path, {
+      ...options,
+      extends: earlier?.note,
+      allowUnsigned: flags.allowUnsigned,
+    });
   if (flags.bundle !== undefined) return ofBundle(flags.bundle);
   try {
     const ledger = await openForReading(options);
@@ -41,6 +46,7 @@ export function define(command: Command): void {
     withLedger(command)
       .option('--extends <sealfile>', 'also require the ledger to extend a seal that you kept')
       .addOption(new Option('--bundle <file>', 'check and replay a bundle instead').conflicts('ledger'))
+      .option('--allow-unsigned', 'accept a bundle of chosen runs that was exported without the private key')
       .addOption(jsonOption()),
     'vouchlog verify',
     'vouchlog verify --ledger backup.db --key team.vkey --extends last-quarter.seal',
