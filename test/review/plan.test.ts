@@ -18,7 +18,7 @@ function sectionsOf(request) {
   const { content } = messages(request)[1];
   const marker = content.slice(0, content.indexOf('\n'));
   const [, ...sections] = content.split(`\n${marker} `);
-  assert.equal(sections.pop(), 'end');
+  assert.equal(sections.pop(), 'end. Give your review.');
   return sections.map((section) => {
     const at = section.indexOf('\n');
     return { ...JSON.parse(section.slice(0, at)), text: section.slice(at + 1) };
@@ -29,7 +29,7 @@ test('every request fits the budget, and the parts put together are the files', 
   const line = fc.string({ unit: fc.constantFrom('a', ' ', 'é', '€', '😀', '"', '\r'), maxLength: 400, size: 'max' });
   const file = fc.array(line, { maxLength: 12 }).map((lines) => lines.join('\n'));
   fc.assert(
-    fc.property(fc.array(file, { maxLength: 8 }), fc.integer({ min: 1400, max: 5000 }), (texts, contextTokens) => {
+    fc.property(fc.array(file, { maxLength: 8 }), fc.integer({ min: 1600, max: 5000 }), (texts, contextTokens) => {
       const files = texts.map((content, index) => text(`dir/"${index}"\n.ts`, content));
       const requests = plan(files, { budget: { contextTokens } });
       for (const request of requests) {
@@ -54,6 +54,28 @@ test('a long file is split at line ends, and each part says which lines it holds
   for (const section of sections) {
     const [from, to] = section.lines.split('-').map(Number);
     assert.equal(section.text, lines.slice(from - 1, to).join(''));
+  }
+});
+
+test('a part ends between two functions or two hunks where it can', () => {
+  const body = `function f() {\n${'  work();\n\n'.repeat(40)}}\n\n`.repeat(60);
+  const hunks = `@@ -1 +1 @@\n${'+more();\n'.repeat(50)}`.repeat(60);
+  for (const source of [body, body.replaceAll('\n', '\r\n'), hunks]) {
+    const sections = plan([text('a', source)]).flatMap(sectionsOf);
+    assert.ok(sections.length > 3);
+    for (const section of sections) assert.equal(section.text.slice(0, 8), source.slice(0, 8));
+  }
+});
+
+test('the prompt and the grammar allow as many findings as the answer has room for', () => {
+  for (const [outputTokens, most] of [
+    [64, 3],
+    [1024, 8],
+    [6000, 32],
+  ]) {
+    const [request] = plan([text('a', 'a')], { budget: { outputTokens } });
+    assert.equal(JSON.parse(request.body.toString()).format.properties.findings.maxItems, most);
+    assert.match(messages(request)[0].content, new RegExp(`at most ${most},`));
   }
 });
 
@@ -131,6 +153,7 @@ test('prompt version 1 is frozen', () => {
     text('a.ts', 'a\r\n'),
     image('b.png', 800, 600),
     text('c.ts', numbered),
+    text('d.py', 'def f():\n  a\n\n  b\n\n'.repeat(500) + '  c\r\n\r\n'.repeat(1500)),
     text('ü.ts', '€'.repeat(5000)),
   ];
   const edited = numbered.replaceAll('é13 ', 'x ').replaceAll('const é40 = "<|end|>";\n', '').trimEnd();
@@ -141,8 +164,8 @@ test('prompt version 1 is frozen', () => {
     plan(files, {}, null, Buffer.from('{"port":80}')),
   ].map((requests) => sha256(requests.map((request) => request.sha256).join()));
   assert.deepEqual(hashes, [
-    '33d44140897b9caf18c4f25b86c230e85b337fe27821d3d7d6864833f7905530',
-    'd6d04b74f02169663a2f5a75878a7bd9c8eeedef019b7c75d001aaa77c41d92a',
-    '5efe8551387138db7d812784e2502c7f8995769756e5d06c1ba856a62290373e',
+    'b19c81dbcd6cf98a148975907b5fe34a1b2b0f6e6579c5331176fc566a0b61fe',
+    '35acc98180f2ab14fa31046e6af6f16bc7e05dbafbbad93ab0eff6f626f2b667',
+    '3b6014c6826ab9f4eb58e20919464efc03486ab5ef704b6af88932773d5e332e',
   ]);
 });

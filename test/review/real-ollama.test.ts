@@ -14,7 +14,7 @@ import { answer, finding, PNG, until } from './support.ts';
 
 const SOURCE = { 'src/a.ts': 'export const a = 1;\n' };
 /** A short context keeps the tiny model quick. It takes one of `many` files a request. */
-const SHORT = { budget: { contextTokens: 1536, outputTokens: 64 } };
+const SHORT = { budget: { contextTokens: 1792, outputTokens: 64 } };
 const many = (count) =>
   Object.fromEntries(
     Array.from({ length: count }, (_, index) => [`src/${index}.ts`, `${index}`.repeat(400).slice(0, 400)]),

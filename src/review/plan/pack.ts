@@ -6,6 +6,8 @@ import { defused, type Section, sectionBytes } from './prompt.ts';
 const MIN_PART_BYTES = 128;
 const LONGEST_NUMBER = 999_999_999;
 const NEWLINE = 0x0a;
+/** Where a part best ends: before a hunk or a top-level definition, or else after any blank line. */
+const SEAMS = [/^.*\n(?:\r?\n(?=\S)|(?=@@ ))/s, /^.*\n\r?\n/s];
 
 // Vision models spend a fixed number of tokens on an image, or about one for each square of this side.
 const IMAGE_PATCH_PIXELS = 28;
@@ -78,9 +80,15 @@ export function pack(files: readonly CollectedFile[], room: number): Section[][]
   return requests;
 }
 
-/** At most `limit` bytes, ending with a line where there is one, and otherwise with a character. */
+/** At most `limit` bytes, ending at a seam in their last third, or else with a line, or else with a character. */
 function firstPiece(bytes: Buffer, limit: number): Buffer {
   if (bytes.length <= limit) return bytes;
+  const tailStart = limit - Math.floor(limit / 3);
+  const tail = bytes.toString('latin1', tailStart, limit);
+  for (const seam of SEAMS) {
+    const upToSeam = seam.exec(tail)?.[0];
+    if (upToSeam) return bytes.subarray(0, tailStart + upToSeam.length);
+  }
   const lineEnd = bytes.subarray(0, limit).lastIndexOf(NEWLINE);
   if (lineEnd >= 0) return bytes.subarray(0, lineEnd + 1);
   let end = limit;

@@ -8,6 +8,7 @@ import {
   CANDIDATE,
   defused,
   FRAME_BYTES,
+  maxFindingsIn,
   replyFormat,
   type Section,
   sectionBytes,
@@ -35,7 +36,8 @@ export function planRequests(
   candidate?: Uint8Array,
 ): ReviewRequest[] {
   const { contextTokens, outputTokens } = approval.budget;
-  const system = systemMessage(candidate ? 'config' : evidence.diff ? 'change' : 'files', approval.instructions);
+  const subject = candidate ? 'config' : evidence.diff ? 'change' : 'files';
+  const system = systemMessage(subject, maxFindingsIn(outputTokens), approval.instructions);
   const standing: Section[] = candidate ? [{ path: CANDIDATE, text: defused(decodeText(candidate)) }] : [];
   const prompt = standing.reduce(
     (sum, section) => sum + sectionBytes(section),
@@ -57,7 +59,8 @@ function requestFor(approval: ModelAuthorization, system: string, sections: read
     { role: 'system', content: system },
     { role: 'user', content: userMessage(sections), ...(images.length > 0 && { images }) },
   ];
-  const fields = { messages, format: replyFormat(sections), stream: false, think: false };
+  const format = replyFormat(sections, maxFindingsIn(approval.budget.outputTokens));
+  const fields = { messages, format, stream: false, think: false };
   return {
     ...prepareRequest(approval, { route: '/api/chat', fields, options: REPEATABLE }),
     shown: sections.map(({ path, part, lines }) => ({ path, ...(part && { part }), ...(lines && { lines }) })),
