@@ -77,6 +77,16 @@ describe('assert', { concurrency: 2 }, () => {
       );
   });
 
+  test('a misspelled or empty condition is refused, not skipped', async () => {
+    for (const options of [{ auth: '{}' }, { covers: [] }, { covers: 'src' }, { filter: { label: { job: 'c' } } }])
+      await assert.rejects(failuresOf({ runs: [passed], ...options }), { code: 'invalid-input' });
+  });
+
+  test('--update says so when the snapshot will expect a run not to pass', async () => {
+    const { stderr } = await space.run(['assert', '--snapshot', join(tempDir(), 'all.json'), '--update']);
+    assert.match(stderr, /It expects 2 runs not to pass/);
+  });
+
   test('--auth pins the approval by content, and shows the field that differs', async () => {
     const respelled = `\uFEFF${JSON.stringify(authorizationFor(), null, 4).replaceAll('\n', '\r\n')}`;
     assert.equal(await failuresOf({ runs: [passed], authorization: Buffer.from(respelled) }), '');

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
-import { rmSync } from 'node:fs';
+import { chmodSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { checkRuns } from '../../src/audit/index.ts';
+import { sourceConfig } from '../../src/review/index.ts';
 import { needs } from '../support/needs.ts';
 import { project } from './support.ts';
 
@@ -65,6 +66,66 @@ describe('assert --covers', { concurrency: 2 }, () => {
     assert.deepEqual(gaps.match(/^\S+/gm), ['src/latin.js', 'src/nul.js', 'src/out/x.js']);
     await space.reviewed({ paths: ['src', 'src/out/x.js'] });
     assert.deepEqual((await gapsIn(space, src)).match(/^\S+/gm), ['src/latin.js', 'src/nul.js']);
+  });
+
+  test('code is not hidden by a name that starts with a dot, unless it is excluded', needs('git'), async (t) => {
+    const space = await project(t, { ...files, 'src/.gitkeep': '' });
+    space.git('init', '-q');
+    space.commit();
+    space.write('src/.lib/run.js', 'run()');
+    space.write('src/a.ts', "import './.lib/run.js';");
+    space.commit();
+    const { authorization } = space;
+    const excusing = { ...authorization, disclosure: { ...authorization.disclosure, exclude: ['.lib'] } };
+    for (const [reviewing, asserting] of [
+      [{}, src],
+      [{ diff: { base: 'HEAD~1' } }, { diff: 'HEAD~1' }],
+    ]) {
+      await space.reviewed(reviewing);
+      assert.match(await gapsIn(space, { ...asserting, authorization }), /^src\/.lib\/run.js was not reviewed.+$/);
+      await space.reviewed({ ...reviewing, authorization: excusing });
+      assert.equal(await gapsIn(space, { ...asserting, authorization: excusing }), '');
+    }
+  });
+
+  test('a source-config run does not pass for a review of the code', async (t) => {
+    const space = await project(t, { ...files, 'empty.json': '{}' });
+    const empty = join(space.dir, 'empty.json');
+    await space.reviewed({ config: empty, schema: empty }, sourceConfig);
+    assert.match(await gapsIn(space, { ...src, authorization: space.authorization }), /judged a configuration/);
+    assert.equal(await gapsIn(space, { ...src, filter: { kind: ['source-config'] } }), '');
+  });
+
+  test('--diff notices a later rename or mode, which leave the paths and hashes alike', needs('git'), async (t) => {
+    const space = await project(t, files);
+    space.git('init', '-q');
+    space.commit();
+    space.git('tag', 'base');
+    space.write('src/copy.ts', files['src/a.ts']);
+    space.write('src/b.ts', 'edited');
+    space.commit();
+    const change = { diff: 'base' };
+    await space.reviewed({ diff: { base: 'base' } });
+    space.git('commit', '--amend', '-qm', 'reworded');
+    assert.equal(await gapsIn(space, change), '');
+    assert.equal(await gapsIn(space, { ...change, covers: ['src/b.ts'] }), '');
+    assert.match(await gapsIn(space, { ...change, covers: ['src/b.ts', 'scr'] }), /^scr is neither/);
+
+    space.git('rm', '-q', 'src/a.ts');
+    space.commit();
+    for (const covers of [undefined, ['src/copy.ts']])
+      assert.match(await gapsIn(space, { ...change, covers }), /^src\/copy.ts \(renamed from src\/a.ts\)/);
+    await space.reviewed({ diff: { base: 'base' } });
+    space.git('commit', '--amend', '-qm', 'reworded');
+    assert.equal(await gapsIn(space, { ...change, covers: ['src/a.ts', 'src/b.ts'] }), '');
+    space.write('src/a.ts', files['src/a.ts']);
+    space.commit();
+    assert.match(await gapsIn(space, change), /undone since/);
+
+    chmodSync(join(space.dir, 'src/b.ts'), 0o755);
+    space.git('update-index', '--chmod=+x', 'src/b.ts');
+    space.commit();
+    assert.match(await gapsIn(space, change), /^src\/b.ts \(modified, mode/);
   });
 
   test('--diff holds for exactly the reviewed change', needs('git'), async (t) => {

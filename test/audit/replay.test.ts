@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
-import { replay } from '../../src/audit/index.ts';
+import { checkRuns, replay } from '../../src/audit/index.ts';
 import { Journal } from '../../src/inference/journal.ts';
 import { sourceConfig } from '../../src/review/index.ts';
 import { parseAuthorization } from '../../src/run/parse-authorization.ts';
@@ -107,6 +107,7 @@ describe('replay', { concurrency: 2 }, () => {
         rewritten((text) => text.replace('"num_predict":256', '"num_predict":255')),
         /options/,
       );
+      await assert.rejects(checkRuns(ledger, { runs: ['latest'] }), /options/);
     });
   });
 

@@ -1,7 +1,10 @@
+import * as z from 'zod';
 import { VouchlogError } from '../../errors.ts';
 import type { LoadedRun } from '../../ledger/load-run.ts';
 import type { SealedSource } from '../../ledger/sealed-view.ts';
 import { type AuthorizationInput, parseAuthorization } from '../../run/parse-authorization.ts';
+import { recheckContent } from '../recheck-content.ts';
+import type { RunFilter } from '../run-filter.ts';
 import { type RunSelection, selectRuns } from '../select-runs.ts';
 import { selectionOf } from '../selection.ts';
 import { expectationOf, unmet } from './expectation.ts';
@@ -27,10 +30,39 @@ export interface AssertOptions extends RunSelection {
 
 export type AssertSource = SealedSource & { readonly location: string };
 
+const given = z.unknown().optional();
+
+/** A condition that is misspelled or empty would be no condition at all, and JavaScript has no compiler to say so. */
+const optionsSchema = z.strictObject({
+  runs: given,
+  filter: z
+    .strictObject({
+      outcome: given,
+      kind: given,
+      model: given,
+      digest: given,
+      labels: given,
+      since: given,
+      until: given,
+    } satisfies Record<keyof RunFilter, unknown>)
+    .optional(),
+  authorization: given,
+  covers: z.array(z.string()).min(1).optional(),
+  diff: given,
+  root: given,
+  outputs: given,
+  expect: given,
+  snapshot: given,
+  update: given,
+} satisfies Record<keyof AssertOptions, unknown>);
+
 type Check = (run: LoadedRun) => Failure[] | Promise<Failure[]>;
 
 /** Authenticates and replays the selected runs, and holds each against every condition. Damage throws. */
 export async function checkRuns(ledger: AssertSource, options: AssertOptions = {}): Promise<Assertion> {
+  const { error } = optionsSchema.safeParse(options);
+  if (error)
+    throw new VouchlogError('invalid-input', `These are not the options of an assertion:\n${z.prettifyError(error)}`);
   requireProvable(ledger, options);
   const parsed = Object.entries(options.expect ?? {}).map(([path, value]) => expectationOf(path, value));
   const expectations = parsed.filter((expectation) => 'keys' in expectation);
@@ -39,13 +71,15 @@ export async function checkRuns(ledger: AssertSource, options: AssertOptions = {
   const checks: Check[] = [
     ...(snapshot || expectations.some(({ keys }) => keys[0] === 'outcome') ? [] : [passed]),
     ...(options.authorization === undefined ? [] : [approvedBy(options.authorization)]),
-    ...(options.covers?.length || options.diff !== undefined ? [await covering(ledger, options)] : []),
+    ...(options.covers || options.diff !== undefined ? [await covering(ledger, options)] : []),
     ({ receipt }) => expectations.flatMap((expectation) => unmet(expectation, receipt)),
     ({ receipt }) => (snapshot && !options.update ? snapshot.differences(receipt) : []),
   ];
 
   const runs: AssertedRun[] = [];
-  for await (const loaded of selectRuns(await ledger.view(), options)) {
+  const view = await ledger.view();
+  for await (const loaded of selectRuns(view, options)) {
+    await recheckContent(view, loaded);
     const { run, kind, outcome } = loaded.receipt;
     let found: Failure[] = [];
     for (const check of checks) found = found.concat(await check(loaded));
@@ -107,6 +141,7 @@ async function covering({ location }: AssertSource, options: AssertOptions): Pro
     base: options.diff,
     root: options.root,
     pinned: options.authorization !== undefined,
+    sourceConfig: options.filter?.kind?.includes('source-config') || options.expect?.kind === 'source-config',
     outputs: [location, `${location}-wal`, `${location}-shm`, options.snapshot ?? [], options.outputs ?? []].flat(),
   });
   return async ({ state }) => (await coverage.gaps(state)).map((message) => ({ check: 'covers', message }));

@@ -7,6 +7,7 @@ import { requireApart } from '../../audit/write-stream.ts';
 import { exitCodes, messageOf, VouchlogError } from '../../errors.ts';
 import { readInput, writeOutput } from '../../files.ts';
 import { locationOf } from '../../ledger/open-store.ts';
+import { counted } from '../../run/narrate.ts';
 import { type FilterFlags, filterOf, withFilters } from '../filters.ts';
 import { type JsonFlag, jsonOption, type LedgerFlags, splitPair, withExamples, withLedger } from '../options.ts';
 import { note, print, printJson } from '../output.ts';
@@ -62,9 +63,15 @@ export function define(command: Command): void {
     });
     if (!assertion.ok) process.exitCode = exitCodes['assertion-failed'];
     await (flags.json ? printJson(assertion) : print(asText(assertion)));
-    if (flags.update) note(`${assertion.ok ? 'Wrote' : 'Did not write'} the snapshot ${flags.snapshot}.`);
+    if (flags.update) note(updated(assertion, flags));
     await report(assertion, flags);
   });
+}
+
+function updated({ ok, runs }: Assertion, { snapshot }: Flags): string {
+  if (!ok) return `Did not write the snapshot ${snapshot}.`;
+  const others = runs.filter(({ outcome }) => outcome !== 'passed').length;
+  return `Wrote the snapshot ${snapshot}.${others > 0 ? ` It expects ${counted(others, 'run')} not to pass.` : ''}`;
 }
 
 async function checked(runs: readonly string[], flags: Flags): Promise<Assertion> {
