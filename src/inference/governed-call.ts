@@ -66,9 +66,11 @@ export function governedCall<Value>(journal: Journal, daemon: Daemon, call: Call
 
       const after = await postflight(daemon, approval, deadline.signal);
       const reading = reply?.done ? call.read(reply, answered.body) : { problem: reply?.problem ?? 'there is none' };
-      if (deadline.signal.aborted) entries.push(deadline.stop('postflight'));
+      const observed: Fact = { type: 'identity.observed@1', data: after };
+      if (deadline.signal.aborted)
+        entries.push(...mismatches(journal, approval, [observed]), deadline.stop('postflight'));
       else {
-        entries.push({ type: 'identity.observed@1', data: after }, verdictOn(journal, reading));
+        entries.push(observed, verdictOn(journal, reading));
         if ('value' in reading && !wrongIdentity(journal.state, approval, after)) await call.onReading?.(reading.value);
       }
       await journal.record(entries, content);
@@ -111,7 +113,15 @@ async function checkedIdentity(
   deadline: Deadline,
 ): Promise<Entry[]> {
   const facts = deadline.signal.aborted ? [] : await preflight(daemon, journal.state, approval, deadline.signal);
-  return deadline.signal.aborted ? [deadline.stop('preflight')] : facts;
+  return deadline.signal.aborted ? [...mismatches(journal, approval, facts), deadline.stop('preflight')] : facts;
+}
+
+/** A deadline or a signal leaves a run resumable, so it must not hide a wrong model that was seen just before. */
+function mismatches({ state }: Journal, approval: ModelAuthorization, facts: readonly Fact[]): Fact[] {
+  return facts.filter(
+    ({ type, data }) =>
+      type === 'identity.observed@1' && data.status !== 'unavailable' && wrongIdentity(state, approval, data),
+  );
 }
 
 function started(journal: Journal, { route, sha256, body, options }: PreparedRequest): Fact {

@@ -2,6 +2,9 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { messageOf, VouchlogError } from '../errors.ts';
 import { requireKnownFormat } from './control.ts';
+import { Damage } from './damage.ts';
+import { homeOf } from './home.ts';
+import { RememberedSeals } from './remembered-seals.ts';
 import { openSqliteStore } from './sqlite/sqlite-store.ts';
 import { selectFormat } from './statements.ts';
 import { type Access, NotALedger, type Queries, type Store } from './store.ts';
@@ -76,6 +79,8 @@ export async function openExistingStore(options: LedgerOptions, access: 'read' |
   const store = await openStore(options, access);
   return closeOnFailure(store, async () => {
     if (await holdsLedger(store, store.location)) return store;
+    if (new RememberedSeals(homeOf(options.home), store.location).recall().size > 0)
+      throw new Damage(`${store.location} is empty, but events were recorded there.`);
     throw new VouchlogError('ledger-unavailable', `${store.location} is empty: nothing has been recorded there.`);
   });
 }

@@ -88,6 +88,20 @@ test('the deadline covers the pauses between retries, and a preflight that hangs
   );
 });
 
+test('a deadline does not hide another model that was seen before it', async (t) => {
+  const { scripted, call } = await setUp(t, { lifecycle: { requestSeconds: 2 } });
+  const other = sha256('other');
+  scripted.hooks['/api/chat'] = ({ proceed }) => {
+    scripted.hooks['/api/ps'] = () => {};
+    proceed();
+    scripted.models[0].digest = other;
+  };
+  const during = await call();
+  assert.deepEqual([during.refusal.code, during.model.after.digest], ['identity-changed', other]);
+  const before = await call();
+  assert.deepEqual([before.refusal.code, before.model.before.digest], ['identity-mismatch', other]);
+});
+
 test('a repeated transaction records each fact once', async (t) => {
   const { ledger, call } = await setUp(t);
   const repeating = {

@@ -257,6 +257,14 @@ test('an older copy put back is refused here, and elsewhere with a kept seal', a
   await assert.rejects(append(location), { code: 'integrity-broken' });
 });
 
+test('a ledger that was emptied does not pass for one in which nothing was recorded', async () => {
+  const location = copy();
+  await append(location);
+  writeFileSync(location, '');
+  await assert.rejects(verify(location), { code: 'integrity-broken', message: /events were recorded there/ });
+  await assert.rejects(verify(location, { home: tempDir() }), { code: 'ledger-unavailable' });
+});
+
 test('a retired key cannot seal later events, even by hiding its retirement', async () => {
   const location = copy();
   await using({ location }, (ledger) => ledger.rotateKey());
