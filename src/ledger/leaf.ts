@@ -1,6 +1,7 @@
 import { CANONICAL_STRING, canonicalEnd, unquoted } from '../proof/canonical-end.ts';
 import type { Json } from '../proof/canonical-json.ts';
 import type { Hash } from '../proof/merkle.ts';
+import { ULID } from '../run/run-stream.ts';
 import { Damage } from './damage.ts';
 
 /** The most that a C2SP entry bundle can hold. */
@@ -44,7 +45,7 @@ export function checksumOf(seq: number, leaf: Hash): number {
 
 const DATA = '{"data":';
 const AFTER_DATA = new RegExp(
-  `,"id":"[0-9A-HJKMNP-TV-Z]{26}",(?:"idempotencyKey":(${CANONICAL_STRING}),)?"stream":(${CANONICAL_STRING}),` +
+  `,"id":"${ULID}",(?:"idempotencyKey":(${CANONICAL_STRING}),)?"stream":(${CANONICAL_STRING}),` +
     String.raw`"time":"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z","type":(${CANONICAL_STRING}),"version":([1-9]\d{0,14})\}$`,
   'y',
 );

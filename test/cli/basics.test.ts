@@ -25,6 +25,7 @@ test('authorize names what is wrong, and prints nothing', async () => {
     [model.slice(2), /Missing --model/],
     [[...model, '--threads', '9'], /execution.threads/],
     [[...model, '--model', 'qwen3'], /explicit name:tag/],
+    [['--by', 'qa', '--task', 'settings', '--task', 'endtask'], /endtask.*end-task/],
   ]) {
     const { code, stdout, stderr } = await run(['authorize', ...args]);
     assert.deepEqual([code, stdout], [2, '']);

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { VouchlogError } from '../../errors.ts';
+import { taskNames } from '../../oracle/judge.ts';
 import { approvesModel } from '../../run/authorization.ts';
 import { parseAuthorization } from '../../run/parse-authorization.ts';
 import { jsonOption, repeated, wholeNumber, withExamples } from '../options.ts';
@@ -51,7 +52,7 @@ export function define(command: Command): void {
     .option('--request-seconds <n>', 'the deadline of one request', wholeNumber, 600)
     .option('--max-requests <n>', 'attempts in a run, retries included', wholeNumber, 512)
     .option('--max-retries <n>', 'retries of one request', wholeNumber, 2)
-    .option('--task <name>', 'a UI task that may be run; may be repeated', repeated)
+    .option('--task <name>', `a UI task that may be run (${taskNames.join(', ')}); may be repeated`, tasks)
     .option('--max-steps <n>', 'clicks in one episode', wholeNumber, 8)
     .addOption(jsonOption());
   withExamples(
@@ -67,6 +68,12 @@ export function define(command: Command): void {
     const files = approvesModel(document) ? `, for the files ${document.disclosure.include.join(', ')}` : '';
     note(inline(`Authorization ${id}, until ${document.expiresAt}${files}`));
   });
+}
+
+function tasks(text: string, earlier?: readonly string[]): string[] {
+  if (!taskNames.some((name) => name === text))
+    throw new InvalidArgumentError(`The tasks are ${taskNames.join(', ')}.`);
+  return repeated(text, earlier);
 }
 
 function days(text: string): number {
