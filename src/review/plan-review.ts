@@ -2,7 +2,7 @@ import { VouchlogError } from '../errors.ts';
 import type { EvidenceFile } from '../run/events.ts';
 import type { Refusal } from '../run/refusal.ts';
 import type { CandidateFiles } from './candidate.ts';
-import { countOmissions, type Evidence, manifestOf, type Omission } from './evidence/evidence.ts';
+import { countOmissions, type Evidence, isOutOfScope, manifestOf, type Omission } from './evidence/evidence.ts';
 import type { Finding } from './findings/answer.ts';
 import type { Shown } from './plan/plan-requests.ts';
 import { prepareReview, type ReviewInputs } from './prepare-review.ts';
@@ -12,6 +12,8 @@ export interface ReviewPlan {
   readonly omitted: Readonly<Record<string, number>>;
   readonly omissions: readonly Omission[];
   readonly diff: Evidence['diff'];
+  /** The change touches only files that the authorization does not approve, so a pipeline may skip its review. */
+  readonly outOfScope: boolean;
   readonly requests: readonly { readonly sha256: string; readonly bytes: number; readonly shown: readonly Shown[] }[];
   /** `needed` allows no retry; `worstCase` allows every retry, and every request its whole deadline. */
   readonly limits: {
@@ -38,6 +40,7 @@ export async function planReview(inputs: ReviewInputs, files?: CandidateFiles): 
     omitted: evidence ? countOmissions(evidence) : {},
     omissions: evidence?.omissions ?? [],
     diff: evidence?.diff ?? null,
+    outOfScope: !!evidence && isOutOfScope(evidence),
     requests: requests?.map(({ sha256, body, shown }) => ({ sha256, bytes: body.length, shown })) ?? [],
     limits: {
       maxRequests: { approved: maxRequests, needed, worstCase: needed * (1 + maxRetries) },

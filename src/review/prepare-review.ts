@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { approvesModel, type ModelAuthorization } from '../run/authorization.ts';
 import { type Controls, controlsOf } from '../run/controls.ts';
 import type { DataOf } from '../run/events.ts';
@@ -8,7 +9,7 @@ import { type Candidate, type CandidateFiles, readCandidate } from './candidate.
 import { findManifest, type StoredModel } from './check-weights.ts';
 import { approvalOf } from './evidence/approval.ts';
 import { collectEvidence, type EvidenceSource } from './evidence/collect-evidence.ts';
-import { type Evidence, tallyOmissions } from './evidence/evidence.ts';
+import { type Evidence, isOutOfScope, tallyOmissions } from './evidence/evidence.ts';
 import { notApproved } from './evidence/refusals.ts';
 import { outputPaths, requireWritable } from './outputs.ts';
 import { planRequests, type ReviewRequest } from './plan/plan-requests.ts';
@@ -39,7 +40,7 @@ export interface PreparedReview {
   readonly refusal: Refusal | null;
 }
 
-/** Keeps an open ledger out of the walk: closing any handle on a SQLite file drops this process's locks on it. */
+/** Keeps the ledger out of the walk: an empty WAL would pass for text, and closing a SQLite file drops our locks on it. */
 export function besideLedger({ location }: { readonly location: string }, inputs: ReviewInputs): ReviewInputs {
   return { ...inputs, outputs: [...(inputs.outputs ?? []), location, `${location}-wal`, `${location}-shm`] };
 }
@@ -63,8 +64,9 @@ export async function prepareReview(inputs: ReviewInputs, files?: CandidateFiles
   let refusal: Refusal | null = null;
   try {
     if (approval) {
+      if (candidate) requireDisclosable(approval, candidate);
       evidence = await collectEvidence(approval.disclosure, { ...inputs, outputs });
-      requests = candidate?.violations.length ? [] : planWithin(approval, evidence, candidate);
+      requests = candidate?.violations.length ? [] : planRequests(approval, evidence, candidate?.bytes);
       if (!candidate?.violations.length) requireFit(approval, evidence, requests.length);
     }
   } catch (error) {
@@ -76,20 +78,30 @@ export async function prepareReview(inputs: ReviewInputs, files?: CandidateFiles
 }
 
 /** Naming a candidate is what discloses it, so it needs no glob of `include`; an exclusion still holds. */
-function planWithin(approval: ModelAuthorization, evidence: Evidence, candidate?: Candidate): ReviewRequest[] {
-  if (candidate && approvalOf(approval.disclosure).excludes(candidate.path))
-    throw notApproved(candidate.path, 'excluded');
-  return planRequests(approval, evidence, candidate?.bytes);
+function requireDisclosable({ disclosure }: ModelAuthorization, { path }: Candidate): void {
+  if (approvalOf(disclosure).excludes(path)) throw notApproved(path, 'excluded');
+}
+
+function whyEmpty(evidence: Evidence, include: readonly string[]): string {
+  const none = evidence.diff ? 'the commits differ in no' : 'the paths hold no';
+  const omitted = tallyOmissions(evidence.omissions);
+  if (!omitted) return `${none} file${evidence.diff ? ' under the paths. Only committed changes count' : ''}.`;
+  const why = `${none} approved file that can be sent (left out: ${omitted}). disclosure.include is ${include.join(', ') || 'empty'}.`;
+  const folder = include
+    .map((glob) => posix.join(glob, '/'))
+    .find((start) => evidence.omissions.some(({ path }) => path.startsWith(start)));
+  if (folder) return `${why} To approve the files in a folder, write ${folder}**.`;
+  const skip = ' A pipeline can skip such a change: test outOfScope in --plan --json, as docs/reviews.md shows.';
+  return isOutOfScope(evidence) ? why + skip : why;
 }
 
 function requireFit({ lifecycle, disclosure }: ModelAuthorization, evidence: Evidence, requests: number): void {
   if (evidence.files.length === 0) {
-    const none = evidence.diff ? 'the commits differ in no' : 'the paths hold no';
-    const omitted = tallyOmissions(evidence.omissions);
-    const why = omitted
-      ? `${none} approved file (left out: ${omitted}). disclosure.include is ${disclosure.include.join(', ') || 'empty'}.`
-      : `${none} file${evidence.diff ? ' under the paths. Only committed changes count' : ''}.`;
-    throw new Refused('evidence-empty', 'evidence', `There is nothing to review: ${why}`);
+    throw new Refused(
+      'evidence-empty',
+      'evidence',
+      `There is nothing to review: ${whyEmpty(evidence, disclosure.include)}`,
+    );
   }
   if (requests <= lifecycle.maxRequests) return;
   const message = `The evidence needs ${requests} requests, but lifecycle.maxRequests is ${lifecycle.maxRequests}. Approve at least ${requests} (retries count too) or a larger budget.contextTokens, or name fewer paths.`;

@@ -1,12 +1,13 @@
 import assert from 'node:assert/strict';
-import { chmodSync, existsSync, rmSync, symlinkSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { chmodSync, existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { sha256 } from '../../src/proof/sha256.ts';
 import { collectEvidence } from '../../src/review/evidence/collect-evidence.ts';
 import { manifestOf } from '../../src/review/evidence/evidence.ts';
 import { hunksOf } from '../../src/review/evidence/hunks.ts';
-import { workspace } from '../support/cli.ts';
+import { launcher, projectRoot, workspace } from '../support/cli.ts';
 import { needs } from '../support/needs.ts';
 import { PNG, repository, scene } from './support.ts';
 
@@ -151,6 +152,28 @@ describe('a change', needs('git'), () => {
     assert.match(empty.stderr, /evidence-empty.*Only committed changes count/);
     assert.equal(s.daemon.inferences().length, 1);
   });
+});
+
+test('the documented guard skips a change of unapproved files, and no other', needs('git', 'bash'), async (t) => {
+  const manual = readFileSync(join(projectRoot, 'docs/reviews.md'), 'utf8');
+  const [guard] = /^plan=.*?^fi$/ms.exec(manual);
+  const s = await scene(t);
+  const { commit } = repository(s.dir);
+  const skips = (BASE) => {
+    const script = `vouchlog() { "$NODE" "$LAUNCHER" "$@" --endpoint ${s.daemon.url}; }\n${guard}\nexit 9`;
+    const env = { ...process.env, NODE: process.execPath, LAUNCHER: launcher, AUTH: 'auth.json', BASE };
+    return spawnSync('bash', ['-eo', 'pipefail', '-c', script], { cwd: s.dir, env }).status === 0;
+  };
+  const base = commit();
+  s.write('README.md', 'Words.\n');
+  const head = commit();
+  assert.deepEqual([skips(base), skips(head), skips('unknown')], [true, false, false]);
+  assert.match((await s.cli('--diff', base)).stderr, /evidence-empty.*outOfScope/);
+  for (const source of ['run();\n// \0\n', 'run();\n']) {
+    s.write('src/a.ts', source);
+    commit();
+    assert.equal(skips(base), false);
+  }
 });
 
 test('a rewrite too long to search is shown as all removed, then all added', () => {

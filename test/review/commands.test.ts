@@ -3,6 +3,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { test } from 'node:test';
 import { resumeCommand } from '../../src/cli/review/resume-command.ts';
+import { ReviewDisplay } from '../../src/cli/review/review-display.ts';
 import { tempDir, workspace } from '../support/cli.ts';
 import { answer, bigFiles, finding, scene } from './support.ts';
 
@@ -86,6 +87,34 @@ test('--root takes paths from the root, or as the shell completes them', async (
   for (const path of ['src', 'api/src']) {
     assert.equal((await s.cli('--root', 'api', '--plan', '--json', path)).json().files[0].path, 'src/a.ts');
   }
+});
+
+test('source that passes for binary is named, and the ledger is never evidence', async (t) => {
+  const files = { 'src/a.ts': 'a', 'src/nul.ts': 'a\0', 'src/font.woff': '\0', 'src/ledger.db-wal': '' };
+  const s = await scene(t, { files });
+  const { stderr, json } = await s.cli('--ledger', 'src/ledger.db', '--json', 'src');
+  assert.deepEqual(stderr.match(/^Left out src[^:]*/gm), ['Left out src/nul.ts']);
+  assert.deepEqual(json().evidence.omitted, { binary: 2, output: 1 });
+});
+
+test('an approval that names a bare folder is told its glob', async (t) => {
+  for (const glob of ['src', './src/']) {
+    const s = await scene(t, { auth: { disclosure: { include: [glob] } } });
+    assert.match((await s.review()).receipt.refusal.message, /write src\/\*\*\.$/);
+  }
+});
+
+test('a pace that would use up totalSeconds is warned of once, and early', (t) => {
+  const warningsAt = (secondsEach) => {
+    const display = new ReviewDisplay({ approval: { lifecycle: { totalSeconds: 1000 } } }, false);
+    const write = t.mock.method(process.stderr, 'write', () => true);
+    let done = 0;
+    t.mock.method(performance, 'now', () => done * secondsEach * 1000);
+    for (; done < 10; done++) display.progress({ step: 'request', done, total: 100, shown: [] });
+    t.mock.restoreAll();
+    return write.mock.calls.flatMap(({ arguments: [line] }) => /needs about \d+ s/.exec(line) ?? []);
+  };
+  assert.deepEqual([warningsAt(9), warningsAt(11)], [[], ['needs about 1100 s']]);
 });
 
 test('the resume command names one run, and no password', () => {

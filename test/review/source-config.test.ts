@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { sha256 } from '../../src/proof/sha256.ts';
 import { checkConfig } from '../../src/review/check-config.ts';
 import { sourceConfig } from '../../src/review/index.ts';
-import { answer, bigFiles, finding, scene } from './support.ts';
+import { answer, bigFiles, filesHolding, finding, scene } from './support.ts';
 
 const SCHEMA =
   '{"type":"object","properties":{"port":{"type":"integer"}},"required":["port"],"additionalProperties":false}';
@@ -93,9 +93,12 @@ test('it resumes with its own candidate and schema only', async (t) => {
   assert.deepEqual([s.read('out.json'), s.daemon.inferences().length], [CANDIDATE, 3]);
 });
 
-test('an excluded candidate is not sent', async (t) => {
-  const s = await gate(t, CANDIDATE, { disclosure: { exclude: ['candidate.*'] } });
-  assert.deepEqual([(await s.call()).receipt.refusal.code, s.daemon.received], ['evidence-not-approved', []]);
+test('an excluded candidate is neither sent nor retained, even if it breaks the schema', async (t) => {
+  for (const candidate of [CANDIDATE, '{"port":"a-secret"}']) {
+    const s = await gate(t, candidate, { disclosure: { exclude: ['candidate.*'], retain: 'content' } });
+    assert.deepEqual([(await s.cli('--json')).json().refusal?.code, s.daemon.received], ['evidence-not-approved', []]);
+    assert.deepEqual(filesHolding(join(s.dir, '.vouchlog'), candidate), []);
+  }
 });
 
 test('an unusable schema or output is an error before anything is recorded', async (t) => {

@@ -1,3 +1,4 @@
+import isBinaryPath from 'is-binary-path';
 import { type Omission, type OmissionReason, omissionReasons, tallyOmissions } from '../../review/evidence/evidence.ts';
 import type { Finding } from '../../review/findings/answer.ts';
 import type { Shown } from '../../review/plan/plan-requests.ts';
@@ -25,7 +26,10 @@ function describeOmission({ path, reason }: Omission): string {
 export function describeOmissions(omissions: readonly Omission[], inChange: boolean): string[] {
   if (omissions.length === 0) return [];
   const named = omissions.filter(
-    ({ reason }) => SURPRISING.includes(reason) || (inChange && SURPRISING_IN_CHANGE.includes(reason)),
+    ({ path, reason }) =>
+      SURPRISING.includes(reason) ||
+      (reason === 'binary' && !isBinaryPath(path)) ||
+      (inChange && SURPRISING_IN_CHANGE.includes(reason)),
   );
   return [`Left out: ${tallyOmissions(omissions)}. --plan names them.`, ...named.map(describeOmission)];
 }

@@ -2,12 +2,15 @@ import { threadsWarning } from '../../ollama/threads-warning.ts';
 import type { ReviewProgress, ReviewResult } from '../../review/conduct-review.ts';
 import type { Answer } from '../../review/findings/answer.ts';
 import { isVerdict } from '../../review/findings/report.ts';
+import type { Shown } from '../../review/plan/plan-requests.ts';
 import type { PreparedReview } from '../../review/prepare-review.ts';
 import { counted, tally } from '../../run/narrate.ts';
 import { inline, note, print } from '../output.ts';
 import { describeFinding, describeOmissions, describeShown } from './describe.ts';
 
 const WEIGHTS_STEP_PERCENT = 10;
+/** The first request also loads the model, so fewer say little of the pace. */
+const REQUESTS_FOR_PACE = 5;
 
 /** A review as the terminal sees it. Findings appear as they come, because the ledger may keep none of them. */
 export class ReviewDisplay {
@@ -16,6 +19,7 @@ export class ReviewDisplay {
   readonly #say: (text: string) => unknown;
   #first: { readonly at: number; readonly done: number } | undefined;
   #percentShown = -1;
+  #warnedOfPace = false;
 
   constructor(prepared: PreparedReview, json: boolean) {
     this.#prepared = prepared;
@@ -26,9 +30,8 @@ export class ReviewDisplay {
   progress(progress: ReviewProgress): void {
     const { done, total } = progress;
     if (progress.step === 'start') this.#start(progress.run, done, total);
-    else if (progress.step === 'request') {
-      note(`[${done + 1}/${total}] ${describeShown(progress.shown)}${this.#timeLeft(done, total)}`);
-    } else {
+    else if (progress.step === 'request') this.#request(progress.shown, done, total);
+    else {
       const percent = Math.floor((100 * done) / total / WEIGHTS_STEP_PERCENT) * WEIGHTS_STEP_PERCENT;
       if (percent > this.#percentShown) note(`Hashing the weights: ${percent}% of ${Math.ceil(total / 2 ** 20)} MiB`);
       this.#percentShown = percent;
@@ -52,6 +55,11 @@ export class ReviewDisplay {
 
     if (refusal) note(inline(`Refused as ${refusal.code}. ${refusal.message}`));
     if (detail) note(inline(detail));
+    if (refusal?.code === 'reply-invalid' && !receipt.final) {
+      note(
+        'A resume sends the same request, and may get the same reply. If it does, start a new run with another approval or other paths.',
+      );
+    }
     if (refusal && receipt.final && report.summaries.length > 0) note('What the model said so far is no assessment.');
     if (isVerdict(outcome) && !report.complete) {
       note(
@@ -75,10 +83,19 @@ export class ReviewDisplay {
     if (warning) note(`Warning: ${warning}`);
   }
 
-  #timeLeft(done: number, total: number): string {
+  #request(shown: readonly Shown[], done: number, total: number): void {
     this.#first ??= { at: performance.now(), done };
-    const each = (performance.now() - this.#first.at) / (done - this.#first.done);
-    const minutes = Math.round((each * (total - done)) / 60_000);
-    return Number.isFinite(minutes) && minutes > 0 ? `; about ${minutes} min left` : '';
+    const answered = done - this.#first.done;
+    const secondsEach = answered > 0 ? (performance.now() - this.#first.at) / 1000 / answered : 0;
+    const minutes = Math.round((secondsEach * (total - done)) / 60);
+    note(`[${done + 1}/${total}] ${describeShown(shown)}${minutes > 0 ? `; about ${minutes} min left` : ''}`);
+
+    const needed = Math.ceil(secondsEach * total);
+    const allowed = this.#prepared.approval?.lifecycle.totalSeconds ?? needed;
+    if (this.#warnedOfPace || answered < REQUESTS_FOR_PACE || needed <= allowed) return;
+    this.#warnedOfPace = true;
+    note(
+      `Warning: at this pace the run needs about ${needed} s, but lifecycle.totalSeconds is ${allowed}. It would end with no verdict, and could not be resumed. Stop it, and name fewer paths or ask for more time.`,
+    );
   }
 }

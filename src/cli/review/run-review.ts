@@ -1,13 +1,14 @@
 import type { Command } from 'commander';
 import { requireLabels } from '../../inference/journal.ts';
+import { locationOf } from '../../ledger/open-store.ts';
 import type { CandidateFiles } from '../../review/candidate.ts';
 import { conductReview } from '../../review/conduct-review.ts';
 import { planReview } from '../../review/plan-review.ts';
-import { prepareReview } from '../../review/prepare-review.ts';
+import { besideLedger, prepareReview } from '../../review/prepare-review.ts';
 import type { Outcome } from '../../run/outcome.ts';
 import { note, printJson } from '../output.ts';
 import { stoppedExitCode, stopSignal } from '../stop-signal.ts';
-import { withRecording } from '../with-ledger.ts';
+import { ledgerOptions, withRecording } from '../with-ledger.ts';
 import { inputsOf, type RunFlags } from './flags.ts';
 import { printPlan } from './print-plan.ts';
 import { resumeCommand } from './resume-command.ts';
@@ -20,7 +21,7 @@ export async function runReview(
   flags: RunFlags,
   files?: CandidateFiles,
 ): Promise<void> {
-  const inputs = await inputsOf(paths, flags);
+  const inputs = besideLedger({ location: locationOf(ledgerOptions(flags)) }, await inputsOf(paths, flags));
   if (flags.plan) {
     const plan = await planReview(inputs, files);
     await (flags.json ? printJson(plan) : printPlan(plan));

@@ -5,9 +5,9 @@ export const omissionReasons = {
   'not-approved': 'no glob of disclosure.include matches it',
   excluded: 'the authorization excludes it',
   ignored: 'a .gitignore covers it',
-  dotfile: 'its name starts with a dot, and no glob of disclosure.include spells the dot out',
+  dotfile: 'its name starts with a dot, so a walk passes it by and only a glob that spells the dot out approves it',
   dependency: 'it lies in node_modules',
-  binary: 'it is binary, and only text, PNG and JPEG are evidence',
+  binary: 'it is binary (it holds a NUL byte), and only text, PNG and JPEG are evidence',
   'not-utf8': 'its text or name is not UTF-8; save it as UTF-8',
   image: 'it is an image, and disclosure.images is false',
   symlink: 'it is a link that does not lead to an approved file inside the root',
@@ -53,6 +53,16 @@ export interface Evidence {
 /** By code unit: a locale must not change the requests. */
 export function inPathOrder<T extends { readonly path: string }>(entries: Iterable<T>): T[] {
   return [...entries].sort((a, b) => (a.path < b.path ? -1 : Number(a.path > b.path)));
+}
+
+/** Omissions that the approver chose. Any other leaves an approved file unreviewed. */
+const UNAPPROVED: readonly OmissionReason[] = ['not-approved', 'excluded', 'dotfile', 'outside-root'];
+
+/** A change that touches files, none of them approved. An empty change is not one: its base is probably wrong. */
+export function isOutOfScope({ diff, files, omissions }: Evidence): boolean {
+  return (
+    !!diff && files.length === 0 && omissions.length > 0 && omissions.every(({ reason }) => UNAPPROVED.includes(reason))
+  );
 }
 
 export function manifestOf({ files }: Evidence): EvidenceFile[] {
