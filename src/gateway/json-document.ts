@@ -10,23 +10,23 @@ export const MAX_VALUES = 500_000;
 export class JsonDocument {
   readonly value: unknown;
   readonly #text: string;
+  /** How many more values the request may hold. */
+  readonly #room: { values: number };
   #tree: Node | undefined;
 
-  constructor(input: string | Uint8Array, subject: string) {
+  /** JSON text inside a string of another document is read `within` it, and shares its limit. */
+  constructor(input: string | Uint8Array, subject: string, within?: JsonDocument) {
+    this.#room = within ? within.#room : { values: MAX_VALUES };
     try {
       this.#text = typeof input === 'string' ? input : decodeText(input);
+      this.#room.values -= countValues(this.#text, this.#room.values);
+      if (this.#room.values < 0)
+        throw new Refused('budget-exceeded', `The request is over the limit of ${MAX_VALUES} JSON values.`, 413);
       this.value = parseJson(this.#text);
     } catch (error) {
       if (!(error instanceof JsonError)) throw error;
       throw new Refused('request-invalid', `${subject} cannot be read: ${error.problem}.`);
     }
-    const values = countValues(this.value);
-    if (values > MAX_VALUES)
-      throw new Refused(
-        'budget-exceeded',
-        `${subject} has ${values} JSON values, and the limit is ${MAX_VALUES}.`,
-        413,
-      );
   }
 
   /**
@@ -50,7 +50,19 @@ export class JsonDocument {
   }
 }
 
-function countValues(value: unknown): number {
-  if (typeof value !== 'object' || value === null) return 1;
-  return Object.values(value).reduce((count: number, member) => count + countValues(member), 1);
+/** Counts without building anything, and stops once past `limit`: parsing millions of values takes seconds. */
+export function countValues(text: string, limit: number): number {
+  const scanner = /"|,|\[(?!\s*\])|\{(?!\s*\})/g;
+  let count = 1;
+  while (count <= limit && scanner.test(text)) {
+    if (text[scanner.lastIndex - 1] === '"') scanner.lastIndex = endOfString(text, scanner.lastIndex);
+    else count++;
+  }
+  return count;
+}
+
+function endOfString(text: string, start: number): number {
+  let at = start;
+  while (at < text.length && text[at] !== '"') at += text[at] === '\\' ? 2 : 1;
+  return at + 1;
 }

@@ -63,7 +63,7 @@ export function readCompletion(document: JsonDocument): Call {
   const { kept, dropped } = sift(completion, document.value);
   const { model, stream = false, seed, temperature, top_p, presence_penalty, frequency_penalty, stop } = kept;
   const { tool_choice = 'auto', logprobs, top_logprobs } = kept;
-  const messages = nativeMessages(kept.messages);
+  const messages = nativeMessages(kept.messages, document);
   const effort = kept.reasoning_effort ?? kept.reasoning?.effort;
   const format = {
     text: undefined,
@@ -112,7 +112,10 @@ export function readEmbeddings(document: JsonDocument): Call {
   };
 }
 
-function nativeMessages(messages: readonly z.infer<typeof message>[]): Record<string, unknown>[] {
+function nativeMessages(
+  messages: readonly z.infer<typeof message>[],
+  document: JsonDocument,
+): Record<string, unknown>[] {
   // OpenAI ties a result to its call by id, but most templates show the tool's name.
   const toolNames = new Map<string | undefined, string>();
   return messages.map(({ role, content = [], reasoning, tool_calls, tool_call_id }, at) => {
@@ -127,7 +130,7 @@ function nativeMessages(messages: readonly z.infer<typeof message>[]): Record<st
         id,
         function: {
           name: called.name,
-          arguments: new JsonDocument(called.arguments || '{}', `A tool call in messages.${at}`).asWritten(),
+          arguments: new JsonDocument(called.arguments || '{}', `A tool call in messages.${at}`, document).asWritten(),
         },
       })),
       tool_name: tool_call_id && toolNames.get(tool_call_id),

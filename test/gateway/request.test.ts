@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { MAX_BODY_BYTES } from '../../src/gateway/client.ts';
-import { JsonDocument, MAX_VALUES } from '../../src/gateway/json-document.ts';
+import { countValues, JsonDocument, MAX_VALUES } from '../../src/gateway/json-document.ts';
 import { SCRIPTED_TAG as model, scriptedModel } from '../../src/ollama/scripted-daemon.ts';
 import { canonicalSha256 } from '../../src/proof/canonical-json.ts';
 import { sha256 } from '../../src/proof/sha256.ts';
@@ -251,4 +251,33 @@ test('the lists leave out what is unapproved, revoked or at another digest', asy
   for (const { name } of [swapped, ended, other])
     await assert.rejects(ollama.show({ model: name }), { status_code: 403 });
   assert.ok(daemon.received.every(({ path }) => path !== '/api/show'));
+});
+
+test('too many values are refused before any is parsed, also when they hide in the arguments of tool calls', async (t) => {
+  const { post, daemon } = await scriptedGateway(t);
+  const call = { function: { name: 'f', arguments: JSON.stringify({ a: Array(MAX_VALUES / 4).fill(0) }) } };
+  for (const [path, body] of [
+    // A parser would stop at the first word.
+    ['/api/chat', `[nonsense${',{}'.repeat(10_000_000)}]`],
+    ['/v1/chat/completions', { model, messages: [{ role: 'assistant', tool_calls: Array(4).fill(call) }] }],
+  ]) {
+    const response = await post(path, body);
+    assert.deepEqual([response.status, (await response.json()).code], [413, 'budget-exceeded']);
+  }
+  assert.deepEqual(daemon.received, []);
+});
+
+test('the limit counts exactly the values, whatever the strings and the spacing hold', () => {
+  const count = (value) => (value instanceof Object ? Object.values(value).reduce((n, v) => n + count(v), 1) : 1);
+  const awkward = fc.string({ unit: fc.constantFrom(...'"\\,[]{} a') });
+  const filled = new JsonDocument(`[${Array(MAX_VALUES - 1).fill(0)}]`, 'It');
+  assert.throws(() => new JsonDocument('0', 'It', filled), { status: 413 });
+  fc.assert(
+    fc.property(fc.json({ maxDepth: 3, stringUnit: awkward }), fc.nat(2), (json, indent) => {
+      const value = JSON.parse(json);
+      assert.equal(countValues(JSON.stringify(value, null, indent), MAX_VALUES), count(value));
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+  assert.equal(countValues('[[ ], {\r\n}]', MAX_VALUES), 3);
 });
