@@ -73,6 +73,7 @@ export class Client {
         bytes += chunk.length;
         this.#bodyBytes = Math.max(this.#bodyBytes, bytes);
         if (bytes <= MAX_BODY_BYTES) chunks.push(chunk);
+        else chunks.length = 0;
       });
       this.#request.on('error', () =>
         reject(new Refused('request-invalid', 'The client left in the middle of its request.')),
@@ -124,6 +125,8 @@ export class Client {
   }
 
   #finish(text: string): void {
-    this.#response.setTimeout(PATIENCE_MS).end(text);
+    // The timeout is the connection's, and would otherwise close it while it waits in the client's pool.
+    const { socket } = this.#request;
+    this.#response.setTimeout(PATIENCE_MS).end(text, () => socket.setTimeout(0));
   }
 }

@@ -1,4 +1,4 @@
-import { once } from 'node:events';
+import { Server } from 'node:net';
 import { VouchlogError } from '../errors.ts';
 import { requireLabels } from '../inference/journal.ts';
 import type { Ledger } from '../ledger/ledger.ts';
@@ -67,7 +67,7 @@ export async function startGateway(ledger: Ledger, options: GatewayOptions): Pro
 
   const underWay = new Map<Client, Promise<unknown>>();
   let closing: Promise<void> | undefined;
-  const { url, server } = await serveLoopback(options.listen, (request, response) => {
+  const { url, server, close } = await serveLoopback(options.listen, (request, response) => {
     const client = new Client(request, response);
     const bytes = [client, ...underWay.keys()].reduce((sum, { bodyBytes }) => sum + bodyBytes, 0);
     if (closing || underWay.size >= maxCalls || bytes > MAX_BYTES_AT_ONCE) {
@@ -92,11 +92,11 @@ export async function startGateway(ledger: Ledger, options: GatewayOptions): Pro
 
   const drain = async (): Promise<void> => {
     clearInterval(timer);
-    const stopped = once(server.close(), 'close');
+    // HTTP's own close() would also cut off a finished answer that its client is still reading.
+    Server.prototype.close.call(server);
     await Promise.all(underWay.values());
-    server.closeAllConnections();
     daemon.close();
-    await stopped;
+    await close();
   };
   return {
     url,
