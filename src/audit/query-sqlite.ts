@@ -5,6 +5,7 @@ import { openDatabase } from '../ledger/sqlite/database.ts';
 import { storeError } from '../ledger/sqlite/store-error.ts';
 import type { Store } from '../ledger/store.ts';
 import type { QueryEngine } from './query.ts';
+import { readAhead } from './read-ahead.ts';
 
 const BATCH = 512;
 
@@ -22,7 +23,7 @@ export function sqliteEngine(store: Store): QueryEngine {
             `Cannot run the query: ${messageOf(error)}. "vouchlog help query" lists the views.`,
           );
 
-    async function* rowsOf(statement: Statement): AsyncGenerator<unknown[][]> {
+    function* rowsOf(statement: Statement): Generator<unknown[][]> {
       try {
         const batch: unknown[][] = [];
         for (const row of statement.iterate()) if (batch.push(row as unknown[]) === BATCH) yield batch.splice(0);
@@ -37,7 +38,10 @@ export function sqliteEngine(store: Store): QueryEngine {
     try {
       const statement = db.prepare(sql);
       if (!statement.readonly) throw new Error('it would write, and a query only reads');
-      return { columns: statement.columns().map(({ name }) => name), rows: rowsOf(statement.raw().safeIntegers()) };
+      return {
+        columns: statement.columns().map(({ name }) => name),
+        rows: readAhead(rowsOf(statement.raw().safeIntegers())),
+      };
     } catch (error) {
       release();
       throw explained(error);
