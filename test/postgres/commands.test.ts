@@ -67,6 +67,28 @@ describe('the commands on PostgreSQL, under the documented roles', needsPostgres
   });
   after(() => Promise.all([server.stop(), daemon.close()]));
 
+  test('a writer serves a task to an agent, and plays one as a page', async () => {
+    const episode = '--auth auth.json --task threshold --seed 1';
+    const clientInfo = { name: 'test', version: '1' };
+    const input = [
+      { method: 'initialize', params: { protocolVersion: '2025-06-18', capabilities: {}, clientInfo } },
+      { method: 'tools/call', params: { name: 'observe', arguments: {} } },
+    ].map((request, id) => `${JSON.stringify({ jsonrpc: '2.0', id, ...request })}\n`);
+    const served = await cli(as('writer'), `task serve ${episode}`, { input: input.join('') });
+    assert.match(served.stdout, /"controls"/);
+
+    const { child, seen, done } = space.start([...`task play ${episode}`.split(' '), '--ledger', as('writer')]);
+    await until(() => seen.stdout.endsWith('\n') || (child.exitCode !== null && assert.fail(seen.stderr)));
+    const url = seen.stdout.trim();
+    const { frame } = await (await fetch(`${url}/observe`)).json();
+    const control = frame.controls.find(({ name }) => name === 'Hold').id;
+    await fetch(`${url}/click`, { method: 'POST', body: JSON.stringify({ frame: frame.id, control }) });
+    const { code, stderr } = await done;
+    assert.deepEqual([code, stderr.includes(PASSWORD)], [0, false]);
+    const runs = (await cli(as('auditor'), 'runs --kind task --json')).json();
+    assert.equal(runs.filter(({ outcome }) => ['passed', 'failed'].includes(outcome)).length, 2);
+  });
+
   test('a writer records every kind of run', async (t) => {
     const governed = `--auth auth.json --endpoint ${daemon.url}`;
     const { ollama } = clientsOf(await serving(t, as('writer'), `gateway ${governed}`));
@@ -81,7 +103,7 @@ describe('the commands on PostgreSQL, under the documented roles', needsPostgres
 
   test('an auditor reads in every way, and gets what a copy in one file gives', async (t) => {
     const runs = (await cli(as('auditor'), 'runs --json')).json();
-    assert.equal(runs.length, 5);
+    assert.equal(runs.length, 7);
     await cli(as('auditor'), 'copy --to copy.db');
     for (const line of [
       'verify --json',
