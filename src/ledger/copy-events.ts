@@ -33,7 +33,7 @@ const selectRunRow: Statement<[run: string], ProjectionRow> = (db) =>
 
 type Progress = (done: number, total: number) => void;
 
-/** A snapshot of a ledger's tables, and the view that was opened on it. */
+/** A ledger's tables, and a view that was opened on them. */
 interface Source {
   readonly tables: Queries;
   readonly view: StoredView;
@@ -111,17 +111,21 @@ export async function copyEvents(
 ): Promise<{ seal: Seal; copied: number }> {
   const { store, location } = target;
   const { erasedAny, ...result } = await store.write(async (transaction) => {
-    const [ofSource, ofTarget] = [source.remembered.recall(), target.remembered.recall()];
     const held = (await holdsLedger(transaction, location)) && (await StoredView.open(transaction, new Map()));
+    const first = await source.view();
+    const frontier = held ? await commonEdge(first, held, location) : new Frontier();
+    const before = frontier.size;
+    await first.requireExtends(target.remembered.recall().get(first.seal.origin));
+    if (!held) await createTables(store, transaction);
+    const erasedEarlier = await extend({ tables: source.store, view: first }, transaction, frontier, onProgress);
+    // A long snapshot would keep a first writer out of a SQLite file, so only what was recorded meanwhile is read in
+    // one. That also sets right each projection row and content that the first pass saw ahead of its seal.
     return source.store.snapshot(async (tables) => {
-      const view = await StoredView.open(tables, ofSource);
-      source.keyring.requireTrust(view.control.keys);
-      const frontier = held ? await commonEdge(view, held, location) : new Frontier();
-      await view.requireExtends(ofTarget.get(view.seal.origin));
-      if (!held) await createTables(store, transaction);
-      const copied = view.seal.size - frontier.size;
-      const erasedAny = await extend({ tables, view }, transaction, frontier, onProgress);
-      return { seal: view.seal, copied, erasedAny: held && erasedAny };
+      const view = await StoredView.open(tables, new Map());
+      await view.requireExtends(first.seal);
+      const erasedMeanwhile = await extend({ tables, view }, transaction, frontier);
+      const erasedAny = (held && erasedEarlier) || erasedMeanwhile;
+      return { seal: view.seal, copied: view.seal.size - before, erasedAny };
     });
   });
   if (erasedAny) await store.purge();

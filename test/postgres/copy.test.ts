@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { copyLedger } from '../../src/audit/copy-ledger.ts';
 import { readReceipt } from '../../src/ledger/load-run.ts';
+import { selectLeaves } from '../../src/ledger/statements.ts';
 import { sha256 } from '../../src/proof/sha256.ts';
 import { tempDir } from '../support/cli.ts';
 import { needsPostgres, type Postgres, sql, startPostgres } from '../support/postgres.ts';
@@ -19,6 +20,19 @@ describe('copy', needsPostgres(), () => {
 
   const places = { file: async () => join(tempDir(), 'ledger.db'), server: () => server.schema() };
   const sealOf = async (ledger) => (await ledger.view()).seal.note;
+
+  /** An `onStage` that holds the copying up, before it reads that batch of events, until `work` is done. */
+  const beforeBatch = ({ store }, batch: number, work) => {
+    const { select } = store;
+    let batches = 0;
+    return (stage) => {
+      if (stage === 'Copying')
+        store.select = async (statement, ...parameters) => {
+          if (statement === selectLeaves && batches++ === batch) await work();
+          return select.call(store, statement, ...parameters);
+        };
+    };
+  };
 
   for (const [from, into] of [
     ['file', 'server'],
@@ -68,6 +82,26 @@ describe('copy', needsPostgres(), () => {
       assert.deepEqual([await sealOf(stranger), await sealOf(copy)], seals);
     });
 
+    test(`from a ${from} to a ${into}: a first writer starts in the middle, and the copy has what it did`, async (t) => {
+      const location = await places[from]();
+      const earlier = await opened(t, location);
+      const run = await recordReview(earlier, { authorization: retaining });
+      await earlier.append('s', Array(600).fill(event()[0]));
+      await earlier.close();
+      const [source, to] = [await opened(t, location, { readOnly: true }), await places[into]()];
+      const onStage = beforeBatch(source, 1, async () => {
+        const writer = await opened(t, location);
+        await writer.erase([run], { reason: 'asked for' });
+        await recordReview(writer, { authorization: retaining });
+        await writer.close();
+      });
+      const { seal } = await copyLedger(source, { to, onStage });
+      assert.equal(seal, await sealOf(source));
+      const copy = await opened(t, to, { readOnly: true });
+      assert.equal(await (await copy.view()).content(run, sha256('a')), undefined);
+      assert.equal((await copy.verify()).runs, 2);
+    });
+
     test(`from a ${from} to a ${into}: writers and erasures go on meanwhile`, async (t) => {
       const source = await opened(t, await places[from]());
       await source.append('s', Array(2000).fill(event()[0]));
@@ -99,14 +133,9 @@ describe('copy', needsPostgres(), () => {
     const [location, to] = [server.schema(), server.schema()];
     const source = await opened(t, location);
     await source.append('s', Array(600).fill(event('honest')[0]));
-    const { snapshot } = source.store;
-    const onStage = (stage) => {
-      if (stage === 'Copying')
-        source.store.snapshot = async (work) => {
-          await tamper(location, "update events set body = replace(body, 'honest', 'forged') where seq = 550");
-          return snapshot.call(source.store, work);
-        };
-    };
+    const onStage = beforeBatch(source, 1, () =>
+      tamper(location, "update events set body = replace(body, 'honest', 'forged') where seq = 550"),
+    );
     await assert.rejects(copyLedger(source, { to, onStage }), { code: 'integrity-broken' });
     assert.deepEqual(await sql(to, 'select from pg_tables where schemaname = current_schema()'), []);
   });
