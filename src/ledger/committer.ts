@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { hasCode, messageOf, VouchlogError } from '../errors.ts';
 import type { Seal } from '../proof/seal.ts';
-import { Group, type Head, type Request } from './group.ts';
+import { Group, type Head, lookUp, type Request } from './group.ts';
 import type { Keyring } from './keyring.ts';
 import type { RememberedSeals } from './remembered-seals.ts';
 import { type LedgerRow, selectLeaf } from './statements.ts';
@@ -79,9 +79,10 @@ export class Committer {
     for (let passes = 1; ; passes++) {
       try {
         return await this.#store.write(async (transaction) => {
-          const head = this.#head && transaction.undisturbed ? this.#head : await this.#checkHead(transaction);
+          const [undisturbed, found] = await Promise.all([transaction.undisturbed, lookUp(transaction, requests)]);
+          const head = this.#head && undisturbed ? this.#head : await this.#checkHead(transaction);
           if (inDoubt && (await wasCommitted(transaction, inDoubt))) return inDoubt;
-          inDoubt = await writeGroup(transaction, head, requests);
+          inDoubt = await writeGroup(transaction, new Group(head, found), requests);
           return inDoubt;
         });
       } catch (error) {
@@ -99,9 +100,8 @@ export class Committer {
   async #checkHead(transaction: Transaction): Promise<Head> {
     const known = this.#head;
     const view = await StoredView.open(transaction, known ? new Map() : this.#remembered.recall(), known?.control);
-    await view.requireExtends(this.#newest);
+    const [, frontier] = await Promise.all([view.requireExtends(this.#newest), view.tree.rightEdge()]);
     const { control } = view;
-    const frontier = await view.tree.rightEdge();
     const sameKey = known?.signer.verifier.text === control.key.text;
     const signer = sameKey ? known.signer : this.#keyring.signerFor(control.key);
     if (!sameKey) this.#keyring.requireTrust(control.keys);
@@ -138,9 +138,11 @@ export class Committer {
   }
 }
 
-async function writeGroup(transaction: Transaction, head: Head, requests: readonly Request<unknown>[]): Promise<Pass> {
-  const group = new Group(head);
-  await group.load(transaction, requests);
+async function writeGroup(
+  transaction: Transaction,
+  group: Group,
+  requests: readonly Request<unknown>[],
+): Promise<Pass> {
   const results = requests.map((request): PromiseSettledResult<unknown> => {
     try {
       return { status: 'fulfilled', value: request.apply(group) };

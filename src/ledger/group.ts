@@ -54,34 +54,38 @@ export interface Request<Result> {
 
 type KeyedLeaf = readonly [seq: number, body: string];
 
+type Found = [versions: [stream: string, version: number][], keyed: KeyedLeaf[]];
+
+/** Reads all that the requests need, in one round trip. */
+export function lookUp(transaction: Transaction, requests: readonly Request<unknown>[]): Promise<Found> {
+  const streams = new Set<string>();
+  const keys = new Set<string>();
+  for (const request of requests) {
+    for (const stream of request.streams) streams.add(stream);
+    if (request.scopedKey) keys.add(request.scopedKey);
+  }
+  return Promise.all([
+    transaction.selectEach(selectStreamHead, [...streams]),
+    transaction.selectEach(selectKeyed, [...keys]),
+  ]);
+}
+
 /** The requests that share one transaction, one seal and one flush to disk. */
 export class Group implements Moment {
   readonly time = new Date().toISOString();
   readonly head: Head;
   readonly events: LedgerRow[] = [];
   readonly #nodes: NodeRow[] = [];
-  readonly #versions = new Map<string, number>();
+  readonly #versions: Map<string, number>;
   readonly #keyed = new Map<string, KeyedLeaf[]>();
   readonly #runRows = new Map<string, ProjectionRow>();
   readonly #erased: string[] = [];
   #contents: [run: string, sha256: string, bytes: Uint8Array][] = [];
 
-  constructor(head: Head) {
+  constructor(head: Head, [versions, keyed]: Found = [[], []]) {
     this.head = head;
-  }
-
-  /** Reads all that the requests need, in at most two round trips. */
-  async load(transaction: Transaction, requests: readonly Request<unknown>[]): Promise<void> {
-    const keys = new Set<string>();
-    for (const request of requests) {
-      for (const stream of request.streams) this.#versions.set(stream, 0);
-      if (request.scopedKey) keys.add(request.scopedKey);
-    }
-    for (const [stream, version] of await transaction.selectEach(selectStreamHead, [...this.#versions.keys()]))
-      this.#versions.set(stream, version);
-    this.#versions.set(CONTROL_STREAM, this.head.control.version);
-    if (keys.size === 0) return;
-    for (const [seq, body] of (await transaction.selectEach(selectKeyed, [...keys])).sort(([a], [b]) => a - b)) {
+    this.#versions = new Map(versions).set(CONTROL_STREAM, head.control.version);
+    for (const [seq, body] of keyed.sort(([a], [b]) => a - b)) {
       const { stream, idempotencyKey } = decodeLeaf(seq, body);
       this.#noteKeyed(scopedKey(stream, idempotencyKey), [seq, body]);
     }

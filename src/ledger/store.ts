@@ -30,8 +30,11 @@ export interface Queries {
 }
 
 export interface Transaction extends Queries {
-  /** True only if no other writer has committed since this store's last commit. */
-  readonly undisturbed: boolean;
+  /**
+   * True only if no other writer has committed since this store's last commit. A server may still be waiting for the
+   * lock: reads that are asked for before this is awaited run under it, in the same round trip.
+   */
+  readonly undisturbed: boolean | Promise<boolean>;
   execute<P extends readonly unknown[]>(statement: Statement<P>, ...parameters: P): Promise<void>;
   insert<Row extends readonly unknown[]>(insertion: Insertion<Row>, rows: readonly Row[]): Promise<void>;
 }

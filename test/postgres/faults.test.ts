@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { after, before, describe, test } from 'node:test';
@@ -88,13 +89,23 @@ describe('a PostgreSQL ledger under faults', needsPostgres(), () => {
     });
   }
 
-  test('a commit takes three round trips, however many callers share it', async (t) => {
-    const link = await relay(t, server.schema());
-    const ledger = await opened(t, link.url);
-    await ledger.append('first', event());
-    link.roundTrips = 0;
-    await Promise.all(Array.from({ length: 32 }, (_, n) => ledger.append(`stream/${n}`, event())));
-    assert.equal(link.roundTrips, 3);
+  test('a commit takes two round trips, however many callers share it, and three after another host', async (t) => {
+    const location = server.schema();
+    const link = await relay(t, location);
+    const [ledger, other] = [await opened(t, link.url), await opened(t, location)];
+    const roundTrips = async (callers) => {
+      link.roundTrips = 0;
+      const options = { idempotencyKey: randomUUID() };
+      await Promise.all(Array.from({ length: callers }, (_, n) => ledger.append(`stream/${n}`, event(), options)));
+      return link.roundTrips;
+    };
+    await roundTrips(1);
+    assert.equal(await roundTrips(32), 2);
+    for (const count of [1, 7, 16, 50, 300]) {
+      await other.append('other', Array(count).fill(event()[0]));
+      assert.equal(await roundTrips(5), 3);
+    }
+    await assertSound(ledger);
   });
 
   test('a lock that is held too long is a clear error, after which the ledger goes on', async (t) => {

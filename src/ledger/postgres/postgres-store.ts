@@ -89,12 +89,12 @@ export class PostgresStore extends ServerQueries implements Store {
         return work(transaction);
       });
       this.#mayCreate = false;
-      this.#lastNote = transaction.note ?? (transaction.undisturbed ? lastNote : undefined);
+      this.#lastNote = transaction.note ?? ((await transaction.undisturbed) ? lastNote : undefined);
       return result;
     });
   }
 
-  /** In one round trip with BEGIN, and with the look at whether anyone else has sealed since `lastNote`. */
+  /** In one round trip with BEGIN, the look at whether anyone else has sealed since `lastNote`, and the first reads. */
   async #takeLock(transaction: ServerTransaction, lastNote: string | undefined): Promise<void> {
     if (this.#mayCreate || lastNote === undefined) {
       await transaction.send(this.#lock);
@@ -102,8 +102,12 @@ export class PostgresStore extends ServerQueries implements Store {
       return;
     }
     transaction.post(this.#lock);
-    const [[, note, lastSeq] = [], ...more] = await transaction.select(selectSeal);
-    transaction.undisturbed = note === lastNote && more.length === 0 && parseSeal(note)?.size === (lastSeq ?? 0) + 1;
+    transaction.undisturbed = transaction.select(selectSeal).then(
+      ([[, note, lastSeq] = [], ...more]) =>
+        note === lastNote && more.length === 0 && parseSeal(note)?.size === (lastSeq ?? 0) + 1,
+      // The transaction keeps the failure, and throws it at its next read or at the commit.
+      () => false,
+    );
   }
 
   /** Looks first, because even `create schema if not exists` needs a privilege that a writer lacks. */

@@ -11,7 +11,7 @@ const MAX_UNANSWERED = 8;
  * one fails the server refuses all that follow, and the next read, or the commit, throws that first failure.
  */
 export class ServerTransaction extends ServerQueries implements Transaction {
-  undisturbed = false;
+  undisturbed: boolean | Promise<boolean> = false;
   /** The seal that this transaction wrote. */
   note: string | undefined;
   readonly #session: Session;
