@@ -63,6 +63,32 @@ test('a writer whose file is deleted or replaced says so, and acknowledges nothi
   }
 });
 
+test('a writer whose ledger was deleted leaves the next one at that path alone', {
+  skip: process.platform === 'win32',
+}, async () => {
+  const location = newLocation();
+  const stale = await openLedger({ location });
+  await stale.append('a', events);
+  rmSync(dirname(location), { recursive: true });
+  const next = await openLedger({ location });
+  await stale.close();
+  await next.append('b', events);
+  assert.deepEqual(readdirSync(dirname(location)), ['ledger.db', 'ledger.db-shm', 'ledger.db-wal']);
+  await next.close();
+});
+
+test('a ledger that is moved from under its writer keeps what was acknowledged', {
+  skip: process.platform === 'win32',
+}, async () => {
+  const [ledger, location] = [await openLedger({ location: newLocation() }), newLocation()];
+  await ledger.append('a', events);
+  renameSync(ledger.location, location);
+  await ledger.close();
+  const moved = await openLedger({ location, readOnly: true });
+  assert.equal((await moved.readStream('a')).length, 1);
+  await moved.close();
+});
+
 test('a reader in the middle of its work holds no writer up', async () => {
   const location = await closedLedger();
   const reader = await openLedger({ location, readOnly: true });

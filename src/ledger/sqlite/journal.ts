@@ -37,6 +37,15 @@ function closeAsPlainFile(db: Database): boolean {
   }
 }
 
+/** For a file that has lost its name. Leaving WAL mode would delete the log of whichever ledger has that name now. */
+export function abandon(db: Database): void {
+  try {
+    db.pragma('wal_checkpoint(truncate)');
+  } finally {
+    db.close();
+  }
+}
+
 export function leaveWal(db: Database): void {
   // Writers that close together each see the other. The one that was really last finds the WAL gone.
   if (!closeAsPlainFile(db) && !existsSync(`${db.name}-wal`) && existsSync(db.name))

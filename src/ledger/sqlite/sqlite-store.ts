@@ -7,7 +7,7 @@ import { verbatim } from '../statements.ts';
 import type { Queries, Statement, Store, StoreOptions, Transaction } from '../store.ts';
 import { Connection } from './connection.ts';
 import { openDatabase } from './database.ts';
-import { enterWal, leaveWal } from './journal.ts';
+import { abandon, enterWal, leaveWal } from './journal.ts';
 import { isBusy, storeError } from './store-error.ts';
 
 export function openSqliteStore(path: string, options: StoreOptions): Store {
@@ -83,9 +83,13 @@ class SqliteStore implements Store {
     });
   }
 
+  #isInPlace(): boolean {
+    return statSync(this.location, { throwIfNoEntry: false })?.ino === this.#inode;
+  }
+
   /** In WAL mode SQLite goes on writing to a file that has lost its name, and all of that is gone at the close. */
   #requireInPlace(): void {
-    if (statSync(this.location, { throwIfNoEntry: false })?.ino === this.#inode) return;
+    if (this.#isInPlace()) return;
     throw new VouchlogError(
       'ledger-unavailable',
       `The ledger ${this.location} was deleted, moved or replaced while it was open, so nothing more is recorded. Start again.`,
@@ -183,7 +187,8 @@ class SqliteStore implements Store {
     await this.#turn;
     this.#reader.db.close();
     if (!this.#writer?.db.open) return;
-    if (this.#inWal) leaveWal(this.#writer.db);
-    else this.#writer.db.close();
+    if (!this.#inWal) this.#writer.db.close();
+    else if (this.#isInPlace()) leaveWal(this.#writer.db);
+    else abandon(this.#writer.db);
   }
 }
