@@ -5,14 +5,16 @@ import { parseSeal, type Seal } from '../proof/seal.ts';
 
 /** Reads a seal as people keep one: the output of `seal` or `seal --json`, with any line ends. Checks no signature. */
 export function keptSeal(text: string): Seal {
-  const note = text.trimStart().startsWith('{') ? String((parseJson(text) as { seal?: unknown }).seal) : text;
-  const seal = parseSeal(
-    `${note
-      .trim()
-      .split('\n')
-      .map((line) => line.trim())
-      .join('\n')}\n`,
-  );
+  const note = text.trimStart().startsWith('{') ? (parseJson(text) as { seal?: unknown }).seal : text;
+  const seal =
+    typeof note === 'string' &&
+    parseSeal(
+      `${note
+        .trim()
+        .split('\n')
+        .map((line) => line.trim())
+        .join('\n')}\n`,
+    );
   if (seal) return seal;
   throw new VouchlogError(
     'invalid-input',

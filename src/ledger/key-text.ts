@@ -1,12 +1,30 @@
 import { createPublicKey, type KeyObject } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { closeSync, openSync, readSync } from 'node:fs';
 import { messageOf, VouchlogError } from '../errors.ts';
 import { parseSigningKey, parseVerifierKey, type SigningKey } from '../proof/note-key.ts';
 import { decodeText } from '../proof/parse-json.ts';
 
+const MAX_KEY_FILE_BYTES = 64 * 1024;
+
+/** A slip may name a huge file, or a pipe that never ends. */
+function readBounded(path: string): Buffer {
+  const bytes = Buffer.alloc(MAX_KEY_FILE_BYTES + 1);
+  const file = openSync(path, 'r');
+  try {
+    for (let length = 0; length < bytes.length; ) {
+      const read = readSync(file, bytes, { offset: length });
+      if (read === 0) return bytes.subarray(0, length);
+      length += read;
+    }
+  } finally {
+    closeSync(file);
+  }
+  throw new Error(`it is over the limit of ${MAX_KEY_FILE_BYTES} bytes`);
+}
+
 export function readKeyFile(path: string): string {
   try {
-    return decodeText(readFileSync(path)).trim();
+    return decodeText(readBounded(path)).trim();
   } catch (cause) {
     throw new VouchlogError('unreadable-file', `Cannot read the key file ${path}: ${messageOf(cause)}`, { cause });
   }

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { messageOf, VouchlogError } from '../errors.ts';
 import { requireKnownFormat } from './control.ts';
@@ -56,9 +56,10 @@ export async function openStore(options: LedgerOptions, access: Access): Promise
 function keepOutOfGit(folder: string): void {
   try {
     mkdirSync(folder, { recursive: true });
-    writeFileSync(join(folder, '.gitignore'), '*\n', { flag: 'wx' });
+    const file = join(folder, '.gitignore');
+    // A full disk or a crash may have left it empty.
+    if (!statSync(file, { throwIfNoEntry: false })?.size) writeFileSync(file, '*\n');
   } catch (cause) {
-    if ((cause as NodeJS.ErrnoException).code === 'EEXIST') return;
     throw new VouchlogError('ledger-unavailable', `Cannot create the ledger: ${messageOf(cause)}.`, { cause });
   }
 }
