@@ -103,8 +103,7 @@ export class PostgresStore extends ServerQueries implements Store {
     }
     transaction.post(this.#lock);
     transaction.undisturbed = transaction.select(selectSeal).then(
-      ([[, note, lastSeq] = [], ...more]) =>
-        note === lastNote && more.length === 0 && parseSeal(note)?.size === (lastSeq ?? 0) + 1,
+      ([row, ...more]) => row?.[1] === lastNote && more.length === 0 && parseSeal(lastNote)?.size === (row[2] ?? 0) + 1,
       // The transaction keeps the failure, and throws it at its next read or at the commit.
       () => false,
     );
