@@ -33,7 +33,7 @@ export function locationOf(options: LedgerOptions): string {
 
 /** Also what was only meant as a URL: taken for a path, it would put its password in messages and file names. */
 export function isServerLocation(location: string): boolean {
-  return /^\s*(?:jdbc:)?postgres(?:ql)?:|(?:^|\s)(?:host|dbname|password)=/i.test(location);
+  return /^\s*(?:jdbc:)?postgres(?:ql)?:|postgres(?:ql)?:\/\/|(?:^|\s)(?:host|dbname|password)=/i.test(location);
 }
 
 export async function openStore(options: LedgerOptions, access: Access): Promise<Store> {
@@ -46,7 +46,7 @@ export async function openStore(options: LedgerOptions, access: Access): Promise
     ]);
     return new PostgresStore(addressOf(location), storeOptions);
   }
-  const scheme = /^([a-z][a-z0-9+.-]+):\/\//i.exec(location)?.[1];
+  const scheme = /([a-z][a-z0-9+.-]+):\/\//i.exec(location)?.[1];
   if (scheme) throw new VouchlogError('invalid-input', `A ledger cannot be kept at a ${scheme}:// address.`);
   const path = resolve(location);
   if (access === 'create' && path === resolve(DEFAULT_LOCATION)) keepOutOfGit(dirname(path));

@@ -57,6 +57,8 @@ test('what was meant as a URL is not taken for a file name', async () => {
     'postgres:/u:hush@db/audit',
     'jdbc:postgresql://db/audit?password=hush',
     'host=db password=hush',
+    '"postgres://u:hush@db/audit"',
+    'DATABASE_URL=postgresql://u:hush@db/audit',
   ]) {
     const input = '{"type":"t","data":1}';
     const { code, stderr } = await space.run(['append', '--stream', 's', '--ledger', ledger], { input });

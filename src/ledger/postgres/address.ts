@@ -19,7 +19,7 @@ const FORM = 'postgres://USER:PASSWORD@HOST:PORT/DATABASE?schema=NAME';
 function malformed(): VouchlogError {
   return new VouchlogError(
     'invalid-input',
-    `The ledger's PostgreSQL address is malformed. Expected ${FORM}, with any of "@/?#%" in the password percent-encoded.`,
+    `The ledger's PostgreSQL address is malformed. Expected ${FORM}, with no quotes around it, and any of "@/?#%" in the password percent-encoded.`,
   );
 }
 
