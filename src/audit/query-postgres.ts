@@ -21,8 +21,8 @@ function getTypeParser(oid: number): (text: string) => unknown {
   return PARSED.includes(oid) ? types.getTypeParser(oid) : String;
 }
 
-/** By SQLSTATE: the server, and not the SQL, is at fault. */
-const SERVER_FAULT = /^(?:08|25P03|5[378]|XX)/;
+/** By SQLSTATE: the server, and not the SQL, is at fault. 08P01 answers a statement with parameters. */
+const SERVER_FAULT = /^(?:08(?!P01)|25P03|5[378]|XX)/;
 
 /**
  * The statement runs alone, as the extended protocol demands, in a read-only transaction that is never committed, on

@@ -180,6 +180,7 @@ describe('the commands on PostgreSQL, under the documented roles', needsPostgres
       "select set_config('transaction_read_only', 'off', false)",
       "select pg_read_file('PG_VERSION')",
       'select * from nowhere',
+      'select $1',
     ])
       await assert.rejects(rows(text), { code: 'invalid-input' }, text);
     await assertSound(ledger);
