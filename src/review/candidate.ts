@@ -26,10 +26,13 @@ export interface Candidate {
   readonly check: DataOf<'config.checked@1'>;
 }
 
+/** Each request holds the whole candidate, so this is a million tokens of context. */
+const MAX_CANDIDATE_BYTES = 2 ** 20;
+
 export const receiptPathOf = (out: string): string => `${out}.receipt.json`;
 
 export async function readCandidate(files: CandidateFiles, root: string | undefined): Promise<Candidate> {
-  const bytes = await readInput(files.config, 'configuration');
+  const bytes = await readInput(files.config, 'configuration', MAX_CANDIDATE_BYTES);
   const schema = await readInput(files.schema, 'JSON Schema');
   const path = new Root(root).pathOf(resolve(files.config)) ?? files.config;
   const claims = await checkConfig(bytes, schema);

@@ -1,4 +1,5 @@
-import { posix } from 'node:path';
+import { posix, resolve } from 'node:path';
+import { VouchlogError } from '../errors.ts';
 import { approvesModel, type ModelAuthorization } from '../run/authorization.ts';
 import { type Controls, controlsOf } from '../run/controls.ts';
 import type { DataOf } from '../run/events.ts';
@@ -41,8 +42,15 @@ export interface PreparedReview {
 }
 
 /** Keeps the ledger out of the walk: an empty WAL would pass for text, and closing a SQLite file drops our locks on it. */
-export function besideLedger({ location }: { readonly location: string }, inputs: ReviewInputs): ReviewInputs {
-  return { ...inputs, outputs: [...(inputs.outputs ?? []), location, `${location}-wal`, `${location}-shm`] };
+export function besideLedger(
+  { location }: { readonly location: string },
+  inputs: ReviewInputs,
+  files?: CandidateFiles,
+): ReviewInputs {
+  const own = [location, `${location}-wal`, `${location}-shm`].map((path) => resolve(path));
+  const clash = outputPaths({ ...inputs, out: files?.out }).find((path) => own.includes(resolve(path)));
+  if (clash) throw new VouchlogError('invalid-input', `Writing ${clash} would destroy the ledger. Name another file.`);
+  return { ...inputs, outputs: [...(inputs.outputs ?? []), ...own] };
 }
 
 /** With `files`, it prepares a source-config run. Input that cannot be read is an error, so that nothing is recorded. */

@@ -14,5 +14,5 @@ export async function review(ledger: Ledger, options: ReviewOptions): Promise<Re
 
 /** Checks a configuration against its JSON Schema, then has the model review it against the source. */
 export async function sourceConfig(ledger: Ledger, options: SourceConfigOptions): Promise<ReviewResult> {
-  return conductReview(ledger, await prepareReview(besideLedger(ledger, options), options), options);
+  return conductReview(ledger, await prepareReview(besideLedger(ledger, options, options), options), options);
 }

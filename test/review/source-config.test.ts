@@ -101,6 +101,14 @@ test('an excluded candidate is neither sent nor retained, even if it breaks the 
   }
 });
 
+test('--out may not be the ledger', async (t) => {
+  const s = await gate(t);
+  assert.equal((await s.cli()).code, 0);
+  const { code, stderr } = await s.cli('--out', '.vouchlog/ledger.db');
+  assert.deepEqual([code, (await s.run(['verify'])).code], [2, 0], stderr);
+  await assert.rejects(s.call({ out: s.ledger }), /would destroy the ledger/);
+});
+
 test('an unusable schema or output is an error before anything is recorded', async (t) => {
   const s = await gate(t);
   for (const out of ['missing/out.json', 'src', 'schema.json']) assert.equal((await s.cli('--out', out)).code, 2, out);

@@ -21,7 +21,7 @@ export async function runReview(
   flags: RunFlags,
   files?: CandidateFiles,
 ): Promise<void> {
-  const inputs = besideLedger({ location: locationOf(ledgerOptions(flags)) }, await inputsOf(paths, flags));
+  const inputs = besideLedger({ location: locationOf(ledgerOptions(flags)) }, await inputsOf(paths, flags), files);
   if (flags.plan) {
     const plan = await planReview(inputs, files);
     await (flags.json ? printJson(plan) : printPlan(plan));

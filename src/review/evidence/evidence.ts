@@ -10,7 +10,7 @@ export const omissionReasons = {
   binary: 'it is binary (it holds a NUL byte), and only text, PNG and JPEG are evidence',
   'not-utf8': 'its text or name is not UTF-8; save it as UTF-8',
   image: 'it is an image, and disclosure.images is false',
-  symlink: 'it is a link that does not lead to an approved file inside the root',
+  symlink: 'it is a link in a change, or one that does not lead to an approved file inside the root',
   special: 'it is not a regular file',
   submodule: 'it is a submodule',
   'outside-root': 'it lies outside the root',
