@@ -1,81 +1,79 @@
-// How long Chromium takes to show the first list and one run, served by `vouchlog ui`, on a small and a large ledger.
+// How long Chromium takes to show what `vouchlog ui` serves. Alone: tsx test/bench/explorer.ts [RUNS [ROUNDS]]
 import { fileURLToPath } from 'node:url';
 import { launchChromium } from '../support/chromium.ts';
-import { filledWorkspace, startUi } from '../support/explorer.ts';
-import { recordReview } from '../support/runs.ts';
+import { workspace } from '../support/cli.ts';
+import { startUi } from '../support/explorer.ts';
+import { needs } from '../support/needs.ts';
+import { type Fixture, ledgerOfRuns } from './fixtures.ts';
+import { FULL, interleaved, mapValues, type Sizes } from './measure.ts';
+import { count, HEAD, linesOf, type Row, ratio } from './table.ts';
 
-const SIZES = [100, 100_000];
-const ROUNDS = 7;
-const AT_ONCE = 500;
+const FEW = 100;
+const ON_FEW = `its time at ${FEW}`;
 
-const median = (values) => Math.round(values.toSorted((a, b) => a - b)[values.length >> 1]);
-
-/** The oldest run is left open, which is the hardest to show whole. */
-async function fill(ledger, size: number) {
-  const open = await recordReview(ledger, { ending: 'crashed' });
-  const closed = await recordReview(ledger);
-  for (let done = 2; done < size; done += AT_ONCE)
-    await Promise.all(Array.from({ length: Math.min(AT_ONCE, size - done) }, () => recordReview(ledger)));
-  return { open, closed };
-}
+const views = {
+  'the first list': () => ['runs', '.list'],
+  'one run': ({ run }: Fixture) => [`runs/${run}`, '.receipt'],
+};
 
 /** From the start of navigation until the element is in the page, by the page's own clock. */
-async function shown(browser, address: string, selector: string): Promise<number> {
-  const page = await browser.newPage();
-  await page.addInitScript(`window.shown = new Promise((resolve) => new MutationObserver(() => {
-    if (document.querySelector('${selector}')) resolve(performance.now());
-  }).observe(document, { childList: true, subtree: true }))`);
-  await page.goto(address);
-  return page.evaluate('window.shown').finally(() => page.close());
+async function shownMs(page, url: string, [route, selector]: string[]): Promise<number> {
+  // Between two addresses that differ only after the #, nothing would load.
+  await page.goto('about:blank');
+  await page.goto(`${url}#/${route}`, { waitUntil: 'commit' });
+  const found = await page.waitForFunction((wanted) => document.querySelector(wanted) && performance.now(), selector);
+  return found.jsonValue();
 }
 
-export async function benchExplorer() {
-  const spaces = [];
-  for (const size of SIZES) spaces.push(await filledWorkspace((ledger) => fill(ledger, size)));
+/** Serves a ledger for as long as `use` takes. The fixtures' key is in this process's own folder. */
+async function served<Value>({ file }: Fixture, use: (ui) => Promise<Value>) {
+  const space = workspace();
+  const env = { VOUCHLOG_HOME: process.env.VOUCHLOG_HOME };
+  const ui = await startUi({ start: (args) => space.start(args, { env }) }, '--ledger', file);
+  return use(ui).finally(ui.stop);
+}
+
+export async function* explorer({ runs, rounds }: Sizes): AsyncGenerator<Row> {
+  const { skip } = needs('chromium');
+  if (skip) return console.error(`Skipped the explorer benchmark; ${skip}`);
+  const ledgers = { vouchlog: await ledgerOfRuns(runs), [ON_FEW]: await ledgerOfRuns(FEW) };
+  const row = async (what: string, time: (ledger: Fixture) => Promise<number>): Promise<Row> => {
+    const figures = await interleaved(
+      rounds,
+      mapValues(ledgers, (ledger) => () => time(ledger)),
+    );
+    return {
+      work: `\`ui\`, ${count(runs)} runs: ${what}`,
+      unit: 'ms',
+      figures,
+      checks: [ratio(figures, ON_FEW, { max: 2 })],
+    };
+  };
   const browser = await launchChromium();
-  const samples = new Map<string, number[][]>();
-  const sample = (work: string, side: number, ms: number) => {
-    if (!samples.has(work)) samples.set(work, [[], []]);
-    samples.get(work)[side].push(ms);
-  };
-  const visit = async (state: string, side: number, url: string) => {
-    const { open, closed } = spaces[side].made;
-    sample(`first list, ${state}`, side, await shown(browser, `${url}#/runs`, '.list'));
-    sample(`oldest closed run, ${state}`, side, await shown(browser, `${url}#/runs/${closed}`, '.receipt'));
-    sample(`oldest open run, ${state}`, side, await shown(browser, `${url}#/runs/${open}`, '.receipt'));
-  };
   try {
-    for (let round = 0; round < ROUNDS; round++) {
-      for (const [side, space] of spaces.entries()) {
-        const ui = await startUi(space);
-        await visit('just started', side, ui.url).finally(ui.stop);
-      }
-    }
-    const uis = [];
-    for (const [side, space] of spaces.entries()) {
-      const start = performance.now();
-      uis.push(await startUi(space));
-      await uis[side].reaches('verified');
-      sample('start to verified', side, performance.now() - start);
-    }
-    for (let round = 0; round < ROUNDS; round++) {
-      for (const [side, { url }] of uis.entries()) {
-        await visit('verified', side, url);
-        sample(
-          'search with no match',
-          side,
-          await shown(browser, `${url}#/runs?search=absent`, '.empty:not(.waiting)'),
-        );
-      }
-    }
-    await Promise.all(uis.map(({ stop }) => stop()));
+    const page = await browser.newPage();
+    for (const [what, view] of Object.entries(views))
+      yield await row(`${what}, just after the start`, (ledger) =>
+        served(ledger, ({ url }) => shownMs(page, url, view(ledger))),
+      );
+
+    yield* await served(ledgers.vouchlog, (large) =>
+      served(ledgers[ON_FEW], async (small) => {
+        for (const ui of [large, small]) await ui.reaches('verified');
+        const urlOf = (ledger: Fixture) => (ledger === ledgers.vouchlog ? large : small).url;
+        const rows: Row[] = [];
+        for (const [what, view] of Object.entries(views))
+          rows.push(await row(`${what}, once verified`, (ledger) => shownMs(page, urlOf(ledger), view(ledger))));
+        return rows;
+      }),
+    );
   } finally {
     await browser.close();
   }
-  return [...samples].map(([work, sides]) => {
-    const [small, large] = sides.map(median);
-    return { work, ms100: small, ms100000: large, ratio: Number((large / small).toFixed(2)) };
-  });
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) console.table(await benchExplorer());
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  const [runs = FULL.runs, rounds = FULL.rounds] = process.argv.slice(2).map(Number);
+  console.log(HEAD);
+  for await (const row of explorer({ ...FULL, runs, rounds })) console.log(linesOf(row));
+}
