@@ -36,12 +36,12 @@ export function explorerApp(token: string, options: LedgerOptions, shown: ShownL
     })
     .get('/:token', (context) => context.redirect(`/${token}/`))
     .get('/:token/', async (context) => {
-      const opening: Opening = { location: shown.location, verification: watch.verification };
+      const opening: Opening = { location: shown.location, verification: watch.verification() };
       return context.html(await singlePage('explorer', opening, 'self'));
     })
     .get(
       '/:token/verification',
-      answer(() => watch.verification),
+      answer(() => watch.verification()),
     )
     .get(
       '/:token/overview',
@@ -50,7 +50,7 @@ export function explorerApp(token: string, options: LedgerOptions, shown: ShownL
     .get(
       '/:token/runs',
       answer(({ req }) =>
-        shown.read((ledger) => list.page(ledger, queryFrom(req.query()), watch.verification.state === 'verified')),
+        shown.read((ledger) => list.page(ledger, queryFrom(req.query()), watch.verification().state === 'verified')),
       ),
     )
     .get(

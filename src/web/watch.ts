@@ -5,22 +5,27 @@ import { verdictOnError } from './verdict.ts';
 import type { Overview, Verdict, Verification } from './views.ts';
 
 const LOOK_EVERY_MS = 500;
-/** A busy ledger is checked again and again. Resting this many times as long keeps that from taking a whole core. */
-const REST_FACTOR = 2;
+/** A page that can be seen asks several times within this. */
+const UNWATCHED_AFTER_MS = 3000;
+/** Every check is followed by a rest this many times as long, so that a busy ledger's writers keep the machine. */
+const REST_FACTOR = 4;
 /** Not every alteration moves the fingerprint, so a quiet ledger is checked again too. */
 const QUIET_MS = 60_000;
 const QUIET_FACTOR = 20;
 
-/** Verifies a ledger in the background for as long as it is shown. */
+const PENDING: Verdict = { state: 'pending', problems: [], seal: null, checkedAt: null };
+
+/** Verifies a ledger in the background: at the start, and again whenever that is due and a page is looking. */
 export class Watch {
   /** Counted ahead of the last check, or of the first while that is under way. */
   overview: Overview | null = null;
   readonly #options: LedgerOptions;
   readonly #signal: AbortSignal;
-  #verdict: Verdict = { state: 'pending', problems: [], seal: null, checkedAt: null };
+  #verdict = PENDING;
   #progress: number | null = null;
   #revision = 0;
   #due = true;
+  #askedAt = performance.now();
   /** Damage that a request met after the present check began, which that check may have missed. */
   #alarm: Verdict | undefined;
   #newestSeal: string | undefined;
@@ -30,7 +35,9 @@ export class Watch {
     this.#signal = signal;
   }
 
-  get verification(): Verification {
+  /** Asking shows that someone is looking. */
+  verification(): Verification {
+    this.#askedAt = performance.now();
     return { ...this.#verdict, progress: this.#progress ?? (this.#due ? 0 : null), revision: this.#revision };
   }
 
@@ -69,10 +76,23 @@ export class Watch {
       await this.#check();
       const end = performance.now();
       const stale = end + Math.max(QUIET_MS, QUIET_FACTOR * (end - start));
-      // Only a ledger that was written to during the check is busy.
-      if (this.#due && !this.#alarm) await this.#rest(REST_FACTOR * (end - start));
-      while (!this.#due && performance.now() < stale && (await this.#rest(LOOK_EVERY_MS / 5)));
+      await this.#until(() => this.#due || performance.now() > stale);
+      await this.#until(() => this.#unwatched() || performance.now() > end + REST_FACTOR * (end - start));
+      if (!this.#unwatched()) continue;
+      // The next page may open days from now, and must not start from this verdict.
+      if (this.#verdict.state === 'verified') this.#verdict = PENDING;
+      this.#due = true;
+      this.refresh();
+      await this.#until(() => !this.#unwatched());
     }
+  }
+
+  #unwatched(): boolean {
+    return performance.now() - this.#askedAt > UNWATCHED_AFTER_MS;
+  }
+
+  async #until(reached: () => boolean): Promise<void> {
+    while (!reached() && (await this.#rest(LOOK_EVERY_MS / 5)));
   }
 
   async #check(): Promise<void> {

@@ -21,7 +21,8 @@ export function liveSource(location: string): Source {
         const verification = await ask<Verification>('verification').catch(() => null);
         if (JSON.stringify(verification) !== last) listener(verification);
         last = JSON.stringify(verification);
-        setTimeout(poll, POLL_MS);
+        // A hidden tab gets no frames, so it stops asking, and the server stops checking.
+        setTimeout(() => requestAnimationFrame(poll), POLL_MS);
       };
       poll();
     },
