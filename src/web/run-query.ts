@@ -1,5 +1,6 @@
 // The browser runs this too, so it needs nothing of Node.
 import { admitsRow, type CheckedFilter } from '../audit/run-filter.ts';
+import { timeSpan } from '../audit/time-span.ts';
 import type { ListedRun } from '../ledger/run-rows.ts';
 import type { RunRow } from '../run/run-row.ts';
 
@@ -23,8 +24,8 @@ export function filterIn({ outcome, kind, model, digest, label, since, until }: 
     model,
     digest,
     labels: label === undefined ? undefined : { [key]: value.join('=') },
-    since,
-    until,
+    since: since && timeSpan(since).start,
+    until: until && timeSpan(until).end,
   };
 }
 

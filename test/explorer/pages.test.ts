@@ -110,8 +110,17 @@ describe('the explorer in Chromium', needs('chromium'), () => {
         assert.match(page.url(), /#\/runs\?outcome=refused&search=IDENTITY\+release$/);
         await page.reload();
         await lists([runs.swapped]);
-        await page.getByLabel('Before (UTC)').fill('2001-01-01');
+        await page.getByLabel('Until (UTC)').fill('2001-01-01');
         await page.getByText('No run matches.').waitFor();
+      });
+
+      drive('dates in the address mean what they do on the command line', async ({ go, page }) => {
+        const { startedAt } = (await space.run(['receipt', runs.task, '--json'])).json();
+        const twoHoursEast = new Date(Date.parse(startedAt) + 7_200_000).toISOString().replace('Z', '%2B02:00');
+        await go(`runs?since=${twoHoursEast}&until=${startedAt.slice(0, 10)}`);
+        await lists([runs.task]);
+        await go('runs?since=03/04/2026');
+        await page.getByRole('alert').getByText('is ambiguous').waitFor();
       });
 
       drive('the CSV is that of the command line, beyond the page shown', async ({ go }) => {

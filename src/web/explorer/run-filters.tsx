@@ -33,7 +33,7 @@ export function RunFilters({ filter }: { readonly filter: RunQuery }): JSX.Eleme
       {label}
       <input
         type="date"
-        value={filter[name]?.slice(0, 10) ?? ''}
+        value={filter[name]?.match(/^\d{4}-\d\d-\d\d/)?.[0] ?? ''}
         onChange={(event) => location.replace(changed(name, event.currentTarget.value))}
       />
     </label>
@@ -48,7 +48,7 @@ export function RunFilters({ filter }: { readonly filter: RunQuery }): JSX.Eleme
         {choice('model', 'Model', overview?.models.map(({ tag }) => tag) ?? [])}
         {choice('refusal', 'Refusal', Object.keys(overview?.refusals ?? {}).sort())}
         {day('since', 'Since (UTC)')}
-        {day('until', 'Before (UTC)')}
+        {day('until', 'Until (UTC)')}
       </div>
       {active.length > 0 && (
         <p class="labels active">
