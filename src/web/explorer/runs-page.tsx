@@ -56,7 +56,7 @@ export function RunsPage({ query }: Pick<Route, 'query'>): JSX.Element {
               <nav class="pages" aria-label="Pages">
                 <span class="soft">
                   Runs {number(trail.length * PAGE_SIZE + 1)} to {number(trail.length * PAGE_SIZE + rows.length)},
-                  newest first
+                  newest first{more && '; more follow'}
                   {sound &&
                     rows.some((row) => row.outcome === 'passed' && !row.proven) &&
                     '. A dashed outcome is not proven yet'}
