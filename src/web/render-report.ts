@@ -10,13 +10,14 @@ import type { CheckedFilter, RunFilter } from '../audit/run-filter.ts';
 import { selectRuns } from '../audit/select-runs.ts';
 import { hasCode, VouchlogError } from '../errors.ts';
 import type { LedgerReader } from '../ledger/ledger-reader.ts';
+import type { SealedView } from '../ledger/sealed-view.ts';
 import { kinds } from '../run/events.ts';
 import { singlePage } from '../single-page.ts';
 import { OverviewTally } from './overview-tally.ts';
 import { listedRow } from './peek-at-run.ts';
 import { runView } from './run-view.ts';
 import { verdictOf, verdictOnError } from './verdict.ts';
-import type { Answer, Opening, Report, Verdict } from './views.ts';
+import type { Opening, Report, Verdict } from './views.ts';
 
 const MAX_RUNS = 20_000;
 /** Of the runs' pages. With the bundle beside them, that stays below the longest text that a browser holds. */
@@ -37,9 +38,9 @@ export interface RenderedReport {
   readonly runs: number;
 }
 
-type Contents = Pick<Report, 'overview' | 'csvHeader' | 'runs' | 'packedBundle'>;
+type Contents = Pick<Report, 'overview' | 'csvHeader' | 'runs' | 'bundle'>;
 
-const NOTHING: Contents = { overview: null, csvHeader: '', runs: [], packedBundle: { error: 'It holds no runs.' } };
+const NOTHING: Contents = { overview: null, csvHeader: '', runs: [], bundle: { error: 'It holds no runs.' } };
 
 /** The explorer for the selected runs as one page that needs no server, with their bundle inside it. */
 export async function renderReport(ledger: LedgerReader, options: ReportOptions = {}): Promise<RenderedReport> {
@@ -47,10 +48,11 @@ export async function renderReport(ledger: LedgerReader, options: ReportOptions 
   let verdict: Verdict;
   let contents = NOTHING;
   try {
-    await ledger.view();
+    // Taken first, so that the verdict covers every run that is shown.
+    const view = await ledger.view();
     await requireFewEnough(ledger, filter);
     verdict = verdictOf(await verifyReader(ledger, options));
-    if (verdict.state === 'verified') contents = await contentsOf(ledger, filter, options.content ?? false);
+    if (verdict.state === 'verified') contents = await contentsOf(ledger, view, filter, options.content ?? false);
   } catch (error) {
     if (!hasCode(error, 'integrity-broken')) throw error;
     verdict = verdictOnError(error);
@@ -74,9 +76,13 @@ async function requireFewEnough(ledger: LedgerReader, filter: CheckedFilter): Pr
   }
 }
 
-async function contentsOf(ledger: LedgerReader, filter: CheckedFilter, content: boolean): Promise<Contents> {
+async function contentsOf(
+  ledger: LedgerReader,
+  view: SealedView,
+  filter: CheckedFilter,
+  content: boolean,
+): Promise<Contents> {
   const { csvHeader, csvLine } = await import('./runs-csv.ts');
-  const view = await ledger.view();
   const tally = new OverviewTally();
   const runs: Report['runs'][number][] = [];
   let bytes = 0;
@@ -88,15 +94,16 @@ async function contentsOf(ledger: LedgerReader, filter: CheckedFilter, content: 
     runs.push({ row, csv: csvLine(row), packedView });
     tally.add(row, run.receipt.model);
   }
-  const packedBundle = runs.length > 0 ? await packBundle(ledger, filter) : NOTHING.packedBundle;
-  return { overview: tally.overview(), csvHeader: csvHeader(), runs, packedBundle };
+  const bundle = runs.length > 0 ? await packBundle(ledger, filter) : NOTHING.bundle;
+  return { overview: tally.overview(), csvHeader: csvHeader(), runs, bundle };
 }
 
-async function packBundle(ledger: LedgerReader, filter: CheckedFilter): Promise<Answer<string>> {
+async function packBundle(ledger: LedgerReader, filter: CheckedFilter): Promise<Report['bundle']> {
   try {
     // With no condition at all, the bundle would hold application events too, which a report does not show.
-    const { chunks } = await bundleOf(ledger, { filter: { ...filter, kind: filter.kind ?? kinds } });
-    return { value: (await pipeline(Readable.from(chunks), createGzip(), buffer)).toString('base64') };
+    const { chunks, selection } = await bundleOf(ledger, { filter: { ...filter, kind: filter.kind ?? kinds } });
+    const packed = (await pipeline(Readable.from(chunks), createGzip(), buffer)).toString('base64');
+    return { value: { packed, unsigned: selection === 'unsigned' } };
   } catch (error) {
     if (hasCode(error, 'signing-key-missing')) return { error: error.message };
     throw error;

@@ -9,7 +9,15 @@ export function verdictOf({ ok, problems, seal, key, bundle }: BundleVerificatio
   const messages = problems.map(({ message }) => message.replace('the given seal', 'the seal verified earlier'));
   if (!ok || !seal || !key) return failure(messages);
   const { origin, size, root } = keptSeal(seal);
-  const checked = { origin, size, root, key, note: seal, caveat: bundle?.caveat ?? null };
+  const checked = {
+    origin,
+    size,
+    root,
+    key,
+    note: seal,
+    caveat: bundle?.caveat ?? null,
+    unsigned: bundle?.selection === 'unsigned',
+  };
   return { state: 'verified', problems: [], seal: checked, checkedAt: new Date().toISOString() };
 }
 

@@ -18,6 +18,8 @@ export interface CheckedSeal {
   readonly note: string;
   /** For a bundle: what its selection does not prove. */
   readonly caveat: string | null;
+  /** A bundle whose choice of runs nobody vouches for. */
+  readonly unsigned: boolean;
 }
 
 /** What the last check that finished found. */
@@ -127,7 +129,7 @@ export interface Report {
   readonly csvHeader: string;
   /** Newest first. */
   readonly runs: readonly { readonly row: ListedRun; readonly csv: string; readonly packedView: string }[];
-  readonly packedBundle: Answer<string>;
+  readonly bundle: Answer<{ readonly packed: string; readonly unsigned: boolean }>;
 }
 
 /** What the page starts from. */

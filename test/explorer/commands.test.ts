@@ -32,7 +32,9 @@ async function report(where, ...args: string[]) {
   assert.equal(result.code, 0, result.stderr);
   const html = readFileSync(join(where.dir, 'report.html'), 'utf8');
   const { report: data } = JSON.parse(/id="view">(.*?)<\/script>/s.exec(html)[1]);
-  const unpacked = [...data.runs.map(({ packedView }) => packedView), data.packedBundle.value ?? []].flat().map(unpack);
+  const unpacked = [...data.runs.map(({ packedView }) => packedView), data.bundle.value?.packed ?? []]
+    .flat()
+    .map(unpack);
   return { ...data, everything: [html, ...unpacked].join('\n') };
 }
 
@@ -102,7 +104,7 @@ test('a report holds retained replies only when asked', async () => {
 
 test('an auditor with only the public key checks and opens the bundle inside a report', async (context) => {
   const key = (await space.run(['key'])).stdout.trim();
-  const auditor = workspace({ 'report.bundle': unpack((await report(space)).packedBundle.value) });
+  const auditor = workspace({ 'report.bundle': unpack((await report(space)).bundle.value.packed) });
   assert.equal((await auditor.run(['verify', '--bundle', 'report.bundle', '--key', key])).code, 0);
   const ui = await startUi(auditor, '--ledger', 'report.bundle', '--key', key);
   context.after(ui.stop);
@@ -135,7 +137,10 @@ test('on PostgreSQL it follows growth and never shows the password', needsPostgr
   await ui.reaches('verified');
   await recordReview(ledger);
   await ledger.close();
-  await eventually(async () => (await ui.ask('overview')).value.runs === 2, 'the second run');
+  await eventually(
+    async () => (await ui.reaches('verified')) && (await ui.ask('overview')).value.runs === 2,
+    'the second run',
+  );
   const shown = [(await report(fleet, '--ledger', location)).everything, await (await fetch(ui.url)).text()];
   assert.ok(shown[1].includes(`127.0.0.1:${server.port}`));
   await server.stop();

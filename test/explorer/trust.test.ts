@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { copyFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { Journal } from '../../src/inference/journal.ts';
 import { evidenceListed } from '../../src/inference/plan-facts.ts';
@@ -33,8 +34,8 @@ describe('what the explorer shows as proven', needs('chromium'), () => {
   });
   after(() => browser?.close());
 
-  async function open(context, space) {
-    const ui = await startUi(space);
+  async function open(context, space, ...args: string[]) {
+    const ui = await startUi(space, ...args);
     const tab = await watchedPage(browser, ui.url);
     context.after(() => tab.page.close().then(ui.stop));
     return { ui, ...tab };
@@ -117,6 +118,25 @@ describe('what the explorer shows as proven', needs('chromium'), () => {
     assert.equal(await page.getByRole('progressbar').getAttribute('value'), '0.4');
   });
 
+  test('a selection made without the private key says that it is unsigned', async (context) => {
+    const space = await filledWorkspace(twoRuns);
+    const key = (await space.run(['key'])).stdout.trim();
+    rmSync(space.home, { recursive: true });
+    await space.run(['report', '--key', key, '--outcome', 'passed', '--out', 'report.html']);
+    const file = await watchedPage(browser, pathToFileURL(join(space.dir, 'report.html')).href);
+    context.after(() => file.page.close());
+    await file.go('');
+    await file.page.getByText('--allow-unsigned').waitFor();
+    const [saved] = await Promise.all([
+      file.page.waitForEvent('download'),
+      file.page.getByText('Save the bundle').click(),
+    ]);
+
+    const { page, go } = await open(context, space, '--ledger', await saved.path(), '--key', key);
+    await go('runs');
+    await page.getByRole('banner').getByText('Unsigned selection').waitFor();
+  });
+
   test('a run of 10,000 files draws few rows, and finds any file', async (context) => {
     const files = Array.from({ length: 10_000 }, (_, n) => ({ path: `src/${n}.ts`, sha256: sha256(`${n}`), bytes: 1 }));
     const space = await filledWorkspace(async (ledger) => {
@@ -149,8 +169,23 @@ describe('the background check', () => {
       runs++;
       return checks.add(checkedAt).size > 3;
     }, 'three checks');
-    await eventually(async () => (await ui.ask('overview')).value.runs === runs, 'the last run');
-    await ui.reaches('verified');
+    await eventually(
+      async () => (await ui.reaches('verified')) && (await ui.ask('overview')).value.runs === runs,
+      'the last run',
+    );
+  });
+
+  test('waits while no page is looking, and then starts from no verdict', async (context) => {
+    const space = await filledWorkspace(twoRuns);
+    const ui = await startUi(space);
+    context.after(ui.stop);
+    const { seal } = await ui.reaches('verified');
+    await sleep(3500);
+    await space.record(recordReview);
+    await sleep(4000);
+    assert.equal((await ui.ask('overview')).value.runs, 2);
+    assert.equal((await ui.verification()).state, 'pending');
+    assert.equal((await ui.reaches('verified')).seal.size, seal.size + 12);
   });
 
   test('rows of very large runs are proven over several answers', async (context) => {

@@ -15,10 +15,9 @@ export function ReportNotice({ report, open }: { readonly report: Report; readon
         {time(report.verification.checkedAt ?? '')} UTC and holds {plural(report.runs.length, 'run')} (
         {report.selection}).
       </p>
-      {'error' in report.packedBundle ? (
+      {'error' in report.bundle ? (
         <p>
-          To check it, run <code>vouchlog verify</code> on the ledger. This file has no bundle:{' '}
-          {report.packedBundle.error}
+          To check it, run <code>vouchlog verify</code> on the ledger. This file has no bundle: {report.bundle.error}
         </p>
       ) : (
         <details open={open}>
@@ -38,6 +37,12 @@ export function ReportNotice({ report, open }: { readonly report: Report; readon
               checked events, run <code>vouchlog ui --ledger {REPORT_BUNDLE} --key KEY</code>.
             </li>
           </ol>
+          {report.bundle.value.unsigned && (
+            <p>
+              This bundle was made without the private key, so <code>verify</code> takes it only with{' '}
+              <code>--allow-unsigned</code>: anyone may have taken whole runs out.
+            </p>
+          )}
           <p>A bundle proves the runs that are in it, not that there are no others.</p>
         </details>
       )}

@@ -32,8 +32,8 @@ export function reportSource(report: Report): Source {
     },
     csv: async (query) => new Blob([report.csvHeader, ...matching(query).map(({ csv }) => csv)]),
     async bundle() {
-      if ('error' in report.packedBundle) throw new Error(`This report holds no bundle. ${report.packedBundle.error}`);
-      return unpack(report.packedBundle.value).blob();
+      if ('error' in report.bundle) throw new Error(`This report holds no bundle. ${report.bundle.error}`);
+      return unpack(report.bundle.value.packed).blob();
     },
   };
 }

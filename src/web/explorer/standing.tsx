@@ -29,6 +29,7 @@ export function StandingPill({ connected }: Connected): JSX.Element {
           {connected || state === 'failed' ? words[state] : 'Not connected'}
         </Mark>
       </span>
+      {seal?.unsigned && <Mark tone="warn">Unsigned selection: runs may have been taken out</Mark>}
     </div>
   );
 }
