@@ -10,11 +10,17 @@ function identityOf(path: string): string | undefined {
   return `${dev}:${ino}`;
 }
 
-/** One slip of the shell's completion must not cost the ledger. */
-export function requireApart({ location }: { readonly location: string }, path: string): void {
+/** One slip of the shell's completion must not cost the ledger, or one of the command's other `inputs`. */
+export function requireApart(
+  { location }: { readonly location: string },
+  path: string,
+  inputs: readonly (string | undefined)[] = [],
+): void {
   const target = identityOf(path);
   if (target && [location, `${location}-wal`, `${location}-shm`].some((file) => identityOf(file) === target))
     throw new VouchlogError('invalid-input', `${path} is the ledger that is being read. Write to another file.`);
+  if (target && inputs.some((file) => file !== undefined && identityOf(file) === target))
+    throw new VouchlogError('invalid-input', `${path} is a file that this command reads. Write to another file.`);
 }
 
 /** Writes a file of any size whole, or leaves the old one as it was. A pipe or a device is written as it is. */

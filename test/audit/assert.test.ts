@@ -146,6 +146,13 @@ describe('assert', { concurrency: 2 }, () => {
     assert.equal((await forged.run(['assert', '--junit', forged.ledger])).code, 2);
   });
 
+  test('a report never replaces the authorization', async () => {
+    const text = JSON.stringify(authorizationFor());
+    const auth = saved(text, 'auth.json');
+    const { code } = await space.run(['assert', passed, '--auth', auth, '--junit', auth]);
+    assert.deepEqual([code, readFileSync(auth, 'utf8')], [2, text]);
+  });
+
   test('in an unsigned selection only a run named by its id can be asserted', async () => {
     const keyless = { ...space.options, home: tempDir(), key: space.key };
     const reader = await openReader(keyless);

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
+import { once } from 'node:events';
 import { chmodSync, cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,6 +8,7 @@ import { after, describe, test } from 'node:test';
 import { promisify } from 'node:util';
 import { backup } from '../../src/audit/verify/index.ts';
 import { projectRoot } from '../support/cli.ts';
+import { eventually } from '../support/explorer.ts';
 import { bundleText, project } from './support.ts';
 
 // Permissions do not bind root, so under root the commands run as nobody, from a copy that nobody may read.
@@ -84,6 +86,19 @@ describe('as a user who is not root, in a read-only folder', {
       const { stdout } = await vouchlog('backup.db', args);
       assert.match(stdout, expected);
       assert.ok((await vouchlog('audit.bundle', args)).stdout.startsWith(stdout));
+      assert.deepEqual(state(), before);
+    });
+  }
+  for (const location of ['backup.db', 'audit.bundle']) {
+    test(`ui verifies ${location} and shows its run`, async (t) => {
+      const serving = vouchlog(location, ['ui', '--json']);
+      t.after(() => serving.child.kill('SIGKILL'));
+      const { url } = JSON.parse(await Promise.race([once(serving.child.stdout, 'data'), serving]));
+      const ask = async (path) => (await (await fetch(url + path)).json()).value;
+      await eventually(async () => (await ask('verification')).state === 'verified', 'the verification');
+      assert.equal((await ask(`run?reference=${run}`)).receipt.outcome, 'passed');
+      serving.child.kill('SIGINT');
+      await serving;
       assert.deepEqual(state(), before);
     });
   }

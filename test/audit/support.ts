@@ -22,8 +22,7 @@ export async function recorded(fill, files = {}) {
       await ledger.close();
     }
   };
-  const made = await write(fill);
-  const key = await write(async (ledger) => (await ledger.view()).control.key.text);
+  const [made, key] = await write(async (ledger) => [await fill(ledger), (await ledger.view()).control.key.text]);
   /** For someone who has only the public key. */
   const stranger = { env: { VOUCHLOG_HOME: tempDir(), VOUCHLOG_TRUSTED_KEY: key } };
   return { ...space, options, made, key, stranger, record: write };

@@ -53,7 +53,8 @@ export function define(command: Command): void {
     'vouchlog assert --kind task --snapshot tasks.snapshot.json --update',
   ).action(async (runs: string[], flags: Flags) => {
     const ledger = { location: locationOf(ledgerOptions(flags)) };
-    for (const path of [flags.junit, flags.snapshot]) if (path !== undefined) requireApart(ledger, path);
+    if (flags.junit !== undefined) requireApart(ledger, flags.junit, [flags.auth, flags.snapshot, flags.key]);
+    if (flags.snapshot !== undefined) requireApart(ledger, flags.snapshot, [flags.auth, flags.key]);
     const assertion = await checked(runs, flags).catch(async (error) => {
       // A report from an earlier job must not stand in for one that could not be made.
       await report({ ok: false, failures: [{ check: 'error', message: messageOf(error) }], runs: [] }, flags).catch(

@@ -48,7 +48,8 @@ export function define(command: Command): void {
     const filter = await filterOf(flags);
     const earlier = flags.extends === undefined ? undefined : await readSealFile(flags.extends);
     const result = await withReading(flags, (ledger) => {
-      if (sealOut !== undefined) requireApart(ledger, sealOut);
+      requireApart(ledger, out, [flags.extends, flags.key]);
+      if (sealOut !== undefined) requireApart(ledger, sealOut, [flags.key]);
       return exportLedger(ledger, { runs, filter, format, out, content, extends: earlier?.note });
     });
     if (sealOut !== undefined) await writeOutput(sealOut, result.seal);
