@@ -35,6 +35,8 @@ export interface Unpacked {
 
 /** Room for the largest retained file, in base64. */
 const MAX_LINE = 256 * 2 ** 20;
+/** Only an event has more than a few values, and parsing a long line of them would take gigabytes. */
+const MAX_PARTS = 1000;
 
 export async function unpackBundle(store: BundleStore): Promise<Unpacked> {
   let unpacker: Unpacker | undefined;
@@ -95,6 +97,7 @@ class Unpacker {
   }
 
   #parse<T>(schema: z.ZodType<T>, line: string): T {
+    if (line.split(/[,[{]/, MAX_PARTS).length === MAX_PARTS) this.#fail('is malformed');
     try {
       return schema.parse(JSON.parse(line));
     } catch {

@@ -9,7 +9,14 @@ import { differences, type Failure } from './failure.ts';
 
 const SCHEMA = 'vouchlog/snapshot@1';
 
-const snapshotSchema = z.strictObject({ schema: z.literal(SCHEMA), receipts: z.array(z.looseObject({})).min(1) });
+const name = z.union([z.string(), z.number()]).nullish();
+/** Only what messages quote is held to a type. Any other edit shows as a difference. */
+const entrySchema = z.looseObject({
+  kind: name,
+  outcome: name,
+  task: z.looseObject({ task: name, agent: name, seed: name }).nullish(),
+});
+const snapshotSchema = z.strictObject({ schema: z.literal(SCHEMA), receipts: z.array(entrySchema).min(1) });
 
 type Entry = Record<string, unknown>;
 
