@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { describe, test } from 'node:test';
 import { sha256 } from '../../src/proof/sha256.ts';
 import { collectEvidence } from '../../src/review/evidence/collect-evidence.ts';
@@ -133,6 +133,18 @@ describe('a change', needs('git'), () => {
     await assert.rejects(collect(workspace().dir, 'main'), { code: 'invalid-input', message: /not a git repository/ });
     const { dir } = pullRequest();
     for (const base of ['origin/main', '--all', '']) await assert.rejects(collect(dir, base), /knows no commit/);
+  });
+
+  test('is not read with a git that the change itself brings', async (t) => {
+    const s = await scene(t);
+    const { commit } = repository(s.dir);
+    const base = commit();
+    s.write('src/a.ts', 'export const a = 2;\n');
+    s.write('git', '#!/bin/sh\nexit 1\n');
+    chmodSync(join(s.dir, 'git'), 0o755);
+    commit();
+    const env = { PATH: [s.dir, process.env.PATH].join(delimiter) };
+    assert.equal((await s.run(['review', ...s.flags, '--diff', base], { env })).code, 0);
   });
 
   test('is reviewed with both commits in the receipt, and refused when there is nothing in it', async (t) => {

@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { dirname, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import which from 'which';
 import { messageOf, VouchlogError } from '../../errors.ts';
@@ -104,7 +105,9 @@ export class Git {
   }
 
   async #run(args: readonly string[], failure: string, input = ''): Promise<Buffer> {
-    const program = await which('git', { nothrow: true });
+    // Windows looks in the working folder first, where the change under review may have put a git of its own.
+    const found = await which('git', { all: true, nothrow: true });
+    const program = found?.find((path) => dirname(resolve(path)) !== process.cwd());
     if (!program) throw new VouchlogError('invalid-input', 'Reviewing a change needs git, and it is not on the PATH.');
     const running = promisify(execFile)(program, ['--no-replace-objects', '-c', 'core.fsmonitor=', ...args], {
       cwd: this.#folder,
