@@ -20,6 +20,7 @@ async function main(args: readonly string[]): Promise<void> {
     .version(manifest.version)
     .enablePositionalOptions()
     .exitOverride()
+    .configureOutput({ outputError: (text) => note(text.trimEnd()) })
     .addHelpText('after', '\nNew here? Run "vouchlog demo". For examples, run "vouchlog help COMMAND".');
   const wanted = args[0] === 'help' ? args[1] : args[0];
   for (const [heading, commands] of Object.entries(catalogue)) {

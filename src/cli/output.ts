@@ -28,7 +28,9 @@ export function printJson(value: unknown): Promise<boolean> {
   return print(JSON.stringify(value, null, 2));
 }
 
-/** Progress and messages, on standard error. */
+const URL_PASSWORD = /(?<=postgres(?:ql)?:[/\\]+[^\s:/]*:)\S+(?=@)|(?<=[?&]password=)[^\s&]+/gi;
+
+/** Progress and messages, on standard error. A message may quote a ledger's URL that was given in the wrong place. */
 export function note(text: string): void {
-  process.stderr.write(`${printable(text)}\n`);
+  process.stderr.write(`${printable(text.replace(URL_PASSWORD, '***'))}\n`);
 }
