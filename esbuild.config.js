@@ -1,11 +1,11 @@
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { build } from 'esbuild';
 
 const sources = readdirSync('src', { recursive: true }).map((path) => join('src', path));
-const common = { bundle: true, outdir: 'dist', target: 'es2023', logLevel: 'warning' };
+const common = { bundle: true, outdir: 'dist', target: 'es2023', logLevel: 'warning', metafile: true };
 const forNode = {
   ...common,
   platform: 'node',
@@ -17,7 +17,7 @@ for (const stale of ['chunks', 'workers', 'web', 'cli.cache']) {
   rmSync(join('dist', stale), { recursive: true, force: true });
 }
 
-await Promise.all([
+const builds = await Promise.all([
   // The library and the workers, split so that a program loads only the parts that it calls.
   build({
     ...forNode,
@@ -60,6 +60,23 @@ await Promise.all([
     minify: true,
   }),
 ]);
+
+// Bundled packages are not installed beside vouchlog, so their licences ship with it.
+const bundled = builds.flatMap(({ metafile }) =>
+  Object.keys(metafile.inputs).flatMap((path) => path.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
+);
+const notices = [...new Set(bundled)].sort().map((folder) => {
+  const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+  const texts = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  return [`${name} ${version} (${license})`, ...texts.map((file) => readFileSync(join(folder, file), 'utf8'))].join(
+    '\n\n',
+  );
+});
+writeFileSync(join('dist', 'THIRD-PARTY-LICENSES.txt'), notices.join(`\n${'-'.repeat(80)}\n`));
+
+// esbuild leaves regular expressions as written, and one wide character would double the script in memory.
+const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+writeFileSync('dist/cli.js', readFileSync('dist/cli.js', 'utf8').replace(/[\u0080-\uffff]/g, escaped));
 
 // The cache holds the functions that have run, so run the commands whose time is mostly their start.
 const scratch = mkdtempSync(join(tmpdir(), 'vouchlog-build-'));

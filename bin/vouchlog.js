@@ -11,7 +11,7 @@ const cache = join(__dirname, '..', 'dist', 'cli.cache');
 const load = createRequire(filename);
 
 // V8 ignores a cache that another version of Node made, and compiles as usual.
-const script = new Script(readFileSync(filename, 'utf8'), {
+const script = new Script(readFileSync(filename, 'latin1'), {
   filename,
   cachedData: existsSync(cache) ? readFileSync(cache) : undefined,
 });

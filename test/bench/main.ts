@@ -13,9 +13,10 @@ import { HEAD, linesOf } from './table.ts';
 const tabled = {
   './throughput.ts': ['concurrent', 'single', 'batch', 'read', 'postgres'],
   './scale.ts': ['verify', 'verify-runs', 'memory', 'startup', 'disk', 'commands'],
+  './explorer.ts': ['explorer'],
 };
 /** Scripts that print tables of their own, with the programs that they need. */
-const separate = { gateway: ['ollama'], explorer: ['chromium'], tasks: [], review: [] };
+const separate = { gateway: ['ollama'], tasks: [], review: ['git'] };
 const all = [...Object.values(tabled).flat(), ...Object.keys(separate)];
 
 program
