@@ -186,6 +186,8 @@ test('the documented guard skips a change of unapproved files, and no other', ne
     commit();
     assert.equal(skips(base), false);
   }
+  s.write('src/.lib/run.js', 'run();\n');
+  assert.equal(skips(`${commit()}~1`), false);
 });
 
 test('a rewrite too long to search is shown as all removed, then all added', () => {

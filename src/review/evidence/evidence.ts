@@ -56,7 +56,8 @@ export function inPathOrder<T extends { readonly path: string }>(entries: Iterab
 }
 
 /** Omissions that the approver chose. Any other leaves an approved file unreviewed. */
-const UNAPPROVED: readonly OmissionReason[] = ['not-approved', 'excluded', 'dotfile', 'outside-root'];
+/** Not `dotfile`: that `src/**` passes over `src/.lib/run.js` is no choice of the approver's. */
+const UNAPPROVED: readonly OmissionReason[] = ['not-approved', 'excluded', 'outside-root'];
 
 /** A change that touches files, none of them approved. An empty change is not one: its base is probably wrong. */
 export function isOutOfScope({ diff, files, omissions }: Evidence): boolean {
