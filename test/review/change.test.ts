@@ -181,6 +181,10 @@ test('the documented guard skips a change of unapproved files, and no other', ne
   const head = commit();
   assert.deepEqual([skips(base), skips(head), skips('unknown')], [true, false, false]);
   assert.match((await s.cli('--diff', base)).stderr, /evidence-empty.*outOfScope/);
+  s.write('src/.lib/run.js', 'run();\n');
+  commit();
+  assert.equal(skips(base), false);
+  rmSync(join(s.dir, 'src/.lib'), { recursive: true });
   for (const source of ['run();\n// \0\n', 'run();\n']) {
     s.write('src/a.ts', source);
     commit();

@@ -55,8 +55,7 @@ export function inPathOrder<T extends { readonly path: string }>(entries: Iterab
   return [...entries].sort((a, b) => (a.path < b.path ? -1 : Number(a.path > b.path)));
 }
 
-/** Omissions that the approver chose. Any other leaves an approved file unreviewed. */
-/** Not `dotfile`: that `src/**` passes over `src/.lib/run.js` is no choice of the approver's. */
+/** Omissions that the approver chose. That `src/**` passes over `src/.lib/run.js` as a dotfile is not one. */
 const UNAPPROVED: readonly OmissionReason[] = ['not-approved', 'excluded', 'outside-root'];
 
 /** A change that touches files, none of them approved. An empty change is not one: its base is probably wrong. */
