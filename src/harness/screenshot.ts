@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import which from 'which';
+import { findProgram } from '../find-program.ts';
 import { singlePage } from '../single-page.ts';
 import type { View } from './handle.ts';
 
@@ -27,7 +27,7 @@ const FLAGS = [
 
 async function findChromium(): Promise<string> {
   for (const program of PROGRAMS) {
-    const path = await which(program, { nothrow: true });
+    const path = await findProgram(program);
     if (path) return path;
   }
   throw new Error(`PATH has none of ${PROGRAMS.join(', ')}.`);

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { taskNames } from '../oracle/judge.ts';
+import { sha256Field } from './fields.ts';
 
-const digest = z.string().regex(/^[0-9a-f]{64}$/);
 const amount = z.int().min(0).max(999_999);
 
-export const frameIdSchema = digest;
+export const frameIdSchema = sha256Field;
 export const controlIdSchema = z.string().regex(/^c[1-9]\d{0,2}$/);
 export const taskNameSchema = z.enum(taskNames);
 export const suiteIdSchema = z.ulid();
@@ -52,7 +52,7 @@ export const episodeEvents = {
   'frame.shown@1': z.strictObject({
     // Open, so that a faulty frame is recorded as it was shown, and then judged.
     frame: z.looseObject({
-      id: digest,
+      id: sha256Field,
       window: z.string(),
       instruction: z.string(),
       controls: z
@@ -72,7 +72,7 @@ export const episodeEvents = {
   'action.recorded@1': z.discriminatedUnion('accepted', [
     z.strictObject({
       accepted: z.literal(true),
-      id: digest,
+      id: sha256Field,
       frame: frameIdSchema,
       control: controlIdSchema,
       claim: claimSchema.nullable(),
@@ -84,7 +84,7 @@ export const episodeEvents = {
       frame: frameIdSchema.nullable(),
       control: controlIdSchema.nullable(),
       // Of the action as JSON text.
-      sha256: digest,
+      sha256: sha256Field,
       bytes: z.int().min(0),
     }),
   ]),

@@ -48,7 +48,7 @@ export function define(command: Command): void {
     .option('--instructions <text>', 'what to review for; stored in the ledger for good')
     .option('--context-tokens <n>', 'the context of one request', wholeNumber, 8192)
     .option('--output-tokens <n>', 'the longest reply', wholeNumber, 1024)
-    .option('--total-seconds <n>', 'the deadline of a run', wholeNumber, 14_400)
+    .option('--total-seconds <n>', 'the deadline of a run', wholeNumber, 86_400)
     .option('--request-seconds <n>', 'the deadline of one request', wholeNumber, 600)
     .option('--max-requests <n>', 'attempts in a run, retries included', wholeNumber, 512)
     .option('--max-retries <n>', 'retries of one request', wholeNumber, 2)

@@ -1,8 +1,7 @@
 import { execFile } from 'node:child_process';
-import { dirname, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import which from 'which';
 import { messageOf, VouchlogError } from '../../errors.ts';
+import { findProgram } from '../../find-program.ts';
 
 export interface TreeEntry {
   /** From the top of the repository. */
@@ -105,9 +104,7 @@ export class Git {
   }
 
   async #run(args: readonly string[], failure: string, input = ''): Promise<Buffer> {
-    // Windows looks in the working folder first, where the change under review may have put a git of its own.
-    const found = await which('git', { all: true, nothrow: true });
-    const program = found?.find((path) => dirname(resolve(path)) !== process.cwd());
+    const program = await findProgram('git');
     if (!program) throw new VouchlogError('invalid-input', 'Reviewing a change needs git, and it is not on the PATH.');
     const running = promisify(execFile)(program, ['--no-replace-objects', '-c', 'core.fsmonitor=', ...args], {
       cwd: this.#folder,
