@@ -262,7 +262,8 @@ test('too many values are refused before any is parsed, also when they hide in t
     ['/v1/chat/completions', { model, messages: [{ role: 'assistant', tool_calls: Array(4).fill(call) }] }],
   ]) {
     const response = await post(path, body);
-    assert.deepEqual([response.status, (await response.json()).code], [413, 'budget-exceeded']);
+    assert.equal(response.status, 413);
+    assert.match(await response.text(), /budget-exceeded: .* JSON values/);
   }
   assert.deepEqual(daemon.received, []);
 });
