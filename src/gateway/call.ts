@@ -9,8 +9,8 @@ export interface CallOptions {
   readonly [sampling: string]: unknown;
 }
 
-/** Puts one frame of the daemon's reply, given as its line and as its value, into the caller's protocol. */
-export type Wording = (line: string, frame: Frame) => string;
+/** Puts one line of the daemon's reply into the caller's protocol. `frame` is its value, if that has been read. */
+export type Wording = (line: string, frame?: Frame) => string;
 
 /** What a client asked for, in Ollama's own terms, whichever protocol it spoke. Nothing is approved yet. */
 export interface Call {
@@ -24,5 +24,5 @@ export interface Call {
   readonly images: boolean;
   readonly dropped: readonly string[];
   readonly contentType: string;
-  wording(run: string): Wording;
+  wording(run: string, sentModel: string): Wording;
 }

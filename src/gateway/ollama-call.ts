@@ -118,6 +118,9 @@ export function readEmbed(document: JsonDocument): Call {
 /** The daemon's own bytes go back, but for the model's name, which a client expects as it wrote it. */
 function answeredAs(model: string, stream: boolean): Pick<Call, 'model' | 'stream' | 'contentType' | 'wording'> {
   const named = (name: string): string => `"model":${JSON.stringify(name)}`;
-  const wording: Wording = (line, frame) => line.replace(named(frame.model), () => named(model)) + (stream ? '\n' : '');
-  return { model, stream, contentType: stream ? 'application/x-ndjson' : 'application/json', wording: () => wording };
+  const wording = (_run: string, sentModel: string): Wording => {
+    const [sent, asked] = [named(sentModel), named(model)];
+    return (line) => line.replace(sent, () => asked) + (stream ? '\n' : '');
+  };
+  return { model, stream, contentType: stream ? 'application/x-ndjson' : 'application/json', wording };
 }

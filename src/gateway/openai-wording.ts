@@ -6,7 +6,7 @@ export function serverSentEvent(data: object): string {
 }
 
 export function wholeCompletion(run: string, model: string): Wording {
-  return (_line, frame) => {
+  return (line, frame = frameOf(line)) => {
     const choice = {
       index: 0,
       message: messageOf(frame, run, 0),
@@ -20,7 +20,7 @@ export function wholeCompletion(run: string, model: string): Wording {
 export function completionChunks(run: string, model: string, withUsage: boolean): Wording {
   const head = heading('chat.completion.chunk', run, model);
   let toolCalls = 0;
-  return (_line, frame) => {
+  return (line, frame = frameOf(line)) => {
     const delta = messageOf(frame, run, toolCalls);
     toolCalls += frame.message?.tool_calls?.length ?? 0;
     const finish_reason = frame.done ? finishReason(frame, toolCalls) : null;
@@ -34,7 +34,7 @@ export function completionChunks(run: string, model: string, withUsage: boolean)
 }
 
 export function embeddingList(model: string, asBase64: boolean): Wording {
-  return (_line, { embeddings = [], prompt_eval_count: tokens = 0 }) => {
+  return (line, { embeddings = [], prompt_eval_count: tokens = 0 } = frameOf(line)) => {
     const data = embeddings.map((vector, index) => ({
       object: 'embedding',
       index,
@@ -42,6 +42,10 @@ export function embeddingList(model: string, asBase64: boolean): Wording {
     }));
     return JSON.stringify({ object: 'list', data, model, usage: { prompt_tokens: tokens, total_tokens: tokens } });
   };
+}
+
+function frameOf(acceptedLine: string): Frame {
+  return JSON.parse(acceptedLine);
 }
 
 function heading(object: string, run: string, model: string): object {

@@ -1,6 +1,6 @@
 import { StringDecoder } from 'node:string_decoder';
 import type { InferenceRoute } from '../ollama/daemon.ts';
-import { type Frame, readFrame } from '../ollama/reply.ts';
+import { readFrame } from '../ollama/reply.ts';
 import type { Wording } from './call.ts';
 
 /**
@@ -51,7 +51,7 @@ export class Relay {
   /** All that was not released, given the whole reply once it has been accepted. */
   rest(reply: Buffer): string {
     const lines = reply.toString().split('\n').filter(isFilled).slice(this.#releasedLines);
-    return lines.map((line) => this.#wording(line, JSON.parse(line) as Frame)).join('');
+    return lines.map((line) => this.#wording(line)).join('');
   }
 }
 

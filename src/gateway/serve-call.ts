@@ -37,7 +37,7 @@ export async function serveCall(context: Context, client: Client, read: (body: J
   const bound = { route: client.path, stream: call.stream, dropped: call.dropped.slice(0, MAX_DROPPED_RECORDED) };
   const entries: Entry[] = [...requestsPlanned([request], call.images), { type: 'call.bound@1', data: bound }];
   const journal = await openRun(context, client, approval, entries);
-  const relay = new Relay(call.route, request.model, call.wording(journal.run));
+  const relay = new Relay(call.route, request.model, call.wording(journal.run, request.model));
   const stream = {
     onChunk: (chunk: Buffer) => client.write(call.contentType, relay.release(chunk)),
     released: () => client.answered,

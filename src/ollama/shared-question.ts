@@ -12,6 +12,8 @@ interface Round {
 export class SharedQuestion {
   readonly #put: (signal: AbortSignal) => Promise<Exchange>;
   #gathering: Round | undefined;
+  /** From a round that ended unstopped. A signal is dear to make, and every governed call would need five. */
+  #spare: AbortController | undefined;
 
   constructor(put: (signal: AbortSignal) => Promise<Exchange>) {
     this.#put = put;
@@ -38,12 +40,14 @@ export class SharedQuestion {
   }
 
   #gather(): Round {
-    const round: Round = { askers: new Set(), stop: new AbortController() };
+    const round: Round = { askers: new Set(), stop: this.#spare ?? new AbortController() };
+    this.#spare = undefined;
     setImmediate(async () => {
       this.#gathering = undefined;
       if (round.askers.size === 0) return;
       const exchange = await this.#put(round.stop.signal);
       for (const answer of round.askers) answer(exchange);
+      if (!round.stop.signal.aborted) this.#spare = round.stop;
     });
     return round;
   }

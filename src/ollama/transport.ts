@@ -30,11 +30,13 @@ interface Trip {
 export class Transport {
   readonly #host: string;
   readonly #port: number;
+  readonly #authority: string;
   readonly #agent = new Agent({ keepAlive: true, noDelay: true });
 
   constructor(url: URL) {
     this.#host = url.hostname.replace(/^\[|\]$/g, '');
     this.#port = Number(url.port || 80);
+    this.#authority = url.host;
   }
 
   /** For inference, which is never repeated here: each attempt must be in the ledger first. */
@@ -101,13 +103,16 @@ export class Transport {
         });
       };
 
+      // Node writes a flat list of headers as it is, without first building a table of them.
+      const headers = ['host', this.#authority];
+      if (body) headers.push('content-type', 'application/json', 'content-length', String(body.length));
       const outgoing = request({
         agent: this.#agent,
         host: this.#host,
         port: this.#port,
         path,
         method: body ? 'POST' : 'GET',
-        headers: body ? { 'content-type': 'application/json', 'content-length': body.length } : {},
+        headers,
       });
       signal.addEventListener('abort', abort);
       outgoing.on('socket', (socket) => {
