@@ -1,4 +1,4 @@
-import { findNodeAtLocation, type JSONPath, type Node, parseTree } from 'jsonc-parser';
+import { type JSONPath, type Node, parseTree } from 'jsonc-parser';
 import { RawJson } from '../inference/prepare-request.ts';
 import { decodeText, JsonError, parseJson } from '../proof/parse-json.ts';
 import { Refused } from './refused.ts';
@@ -13,6 +13,8 @@ export class JsonDocument {
   /** How many more values the request may hold. */
   readonly #room: { values: number };
   #tree: Node | undefined;
+  /** Searching an object's keys anew for each of many tool calls would take minutes. */
+  readonly #members = new Map<Node, Map<string, Node | undefined>>();
 
   /** JSON text inside a string of another document is read `within` it, and shares its limit. */
   constructor(input: string | Uint8Array, subject: string, within?: JsonDocument) {
@@ -38,7 +40,15 @@ export class JsonDocument {
     const value = path.reduce((parent, key) => (parent as Record<string, unknown> | undefined)?.[key], this.value);
     if (value === undefined || value === null) return undefined;
     this.#tree ??= parseTree(this.#text) as Node;
-    return new RawJson(this.#compact(findNodeAtLocation(this.#tree, path) as Node));
+    return new RawJson(this.#compact(path.reduce((node, key) => this.#child(node, key) as Node, this.#tree)));
+  }
+
+  #child(parent: Node, key: string | number): Node | undefined {
+    const { children = [] } = parent;
+    if (typeof key === 'number') return children[key];
+    if (!this.#members.has(parent))
+      this.#members.set(parent, new Map(children.map(({ children: [name, value] = [] }) => [name?.value, value])));
+    return this.#members.get(parent)?.get(key);
   }
 
   #compact({ type, value, offset, length, children = [] }: Node): string {

@@ -1,6 +1,6 @@
 import { StringDecoder } from 'node:string_decoder';
 import type { InferenceRoute } from '../ollama/daemon.ts';
-import { readFrame } from '../ollama/reply.ts';
+import { filledLines, readFrame } from '../ollama/reply.ts';
 import type { Wording } from './call.ts';
 
 /**
@@ -32,11 +32,12 @@ export class Relay {
   /** What may go to the client now. */
   release(chunk: Buffer): string {
     if (this.#holding) return '';
-    const lines = this.#decoder.write(chunk).split('\n');
-    lines[0] = this.#unfinished + lines[0];
-    this.#unfinished = lines.pop() ?? '';
+    const text = this.#decoder.write(chunk);
+    const end = text.lastIndexOf('\n') + 1;
+    const finished = end > 0 ? this.#unfinished + text.slice(0, end) : '';
+    this.#unfinished = end > 0 ? text.slice(end) : this.#unfinished + text;
     let released = '';
-    for (const line of lines.filter(isFilled)) {
+    for (const line of filledLines(finished)) {
       const read = readFrame(this.#route, line, this.#sentModel);
       if ('problem' in read || read.frame.done || read.frame.message?.tool_calls?.length) {
         this.#holding = true;
@@ -50,9 +51,7 @@ export class Relay {
 
   /** All that was not released, given the whole reply once it has been accepted. */
   rest(reply: Buffer): string {
-    const lines = reply.toString().split('\n').filter(isFilled).slice(this.#releasedLines);
+    const lines = [...filledLines(reply.toString())].slice(this.#releasedLines);
     return lines.map((line) => this.#wording(line)).join('');
   }
 }
-
-const isFilled = (line: string): boolean => line.trim() !== '';

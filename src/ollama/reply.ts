@@ -5,6 +5,8 @@ import { isRemote, recordable } from './wire.ts';
 
 const count = z.int().nonnegative().optional();
 
+const isVector = (value: unknown): boolean => Array.isArray(value) && value.every(Number.isFinite);
+
 const frameShape = z.looseObject({
   model: z.string(),
   done: z.boolean().optional(),
@@ -24,7 +26,7 @@ const frameShape = z.looseObject({
     })
     .optional(),
   response: z.string().optional(),
-  embeddings: z.custom<number[][]>(Array.isArray).optional(),
+  embeddings: z.custom<number[][]>((vectors) => Array.isArray(vectors) && vectors.every(isVector)).optional(),
   prompt_eval_count: count,
   eval_count: count,
 });
@@ -45,6 +47,11 @@ export interface Reply {
 }
 
 const CARRIER = { '/api/chat': 'message', '/api/generate': 'response', '/api/embed': 'embeddings' } as const;
+
+/** One at a time, since splitting a huge reply of blank lines would build an array of them all. */
+export function* filledLines(text: string): Generator<string> {
+  for (const [line] of text.matchAll(/\S[^\n]*/g)) yield line;
+}
 
 /** Reads one line of a 200 body. */
 export function readFrame(
@@ -82,8 +89,7 @@ export function readReply(route: InferenceRoute, body: Buffer, sentModel: string
   const finished = (): boolean => last !== undefined && (route === '/api/embed' || last.done === true);
 
   if (!isUtf8(body)) return reply('the reply is not UTF-8');
-  for (const line of body.toString().split('\n')) {
-    if (line.trim() === '') continue;
+  for (const line of filledLines(body.toString())) {
     const read = readFrame(route, line, sentModel);
     if ('problem' in read) return reply(read.problem);
     if (finished()) return reply('the reply goes on after its final frame');
