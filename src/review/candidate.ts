@@ -22,12 +22,14 @@ export interface Candidate {
   readonly bytes: Buffer;
   readonly schema: Buffer;
   readonly out: string | undefined;
+  /** The first of them; `check` counts them all. */
   readonly violations: readonly Finding[];
   readonly check: DataOf<'config.checked@1'>;
 }
 
 /** Each request holds the whole candidate, so this is a million tokens of context. */
 const MAX_CANDIDATE_BYTES = 2 ** 20;
+const MAX_VIOLATIONS_LISTED = 1000;
 
 export const receiptPathOf = (out: string): string => `${out}.receipt.json`;
 
@@ -36,8 +38,10 @@ export async function readCandidate(files: CandidateFiles, root: string | undefi
   const schema = await readInput(files.schema, 'JSON Schema');
   const path = new Root(root).pathOf(resolve(files.config)) ?? files.config;
   const claims = await checkConfig(bytes, schema);
-  const violations = claims.map((claim): Finding => ({ claim, evidence: path, severity: 'blocking' }));
-  const check = { schema: sha256(schema), candidate: sha256(bytes), errors: violations.length };
+  const violations = claims
+    .slice(0, MAX_VIOLATIONS_LISTED)
+    .map((claim): Finding => ({ claim, evidence: path, severity: 'blocking' }));
+  const check = { schema: sha256(schema), candidate: sha256(bytes), errors: claims.length };
   return { path, bytes, schema, out: files.out, violations, check };
 }
 
