@@ -6,7 +6,9 @@ import { openDatabase } from './database.ts';
 // even to read. Both switches pass through MEMORY: they change only the header, and a process killed in the middle
 // must leave no hot journal, which a read-only connection could not roll back.
 
-const modeOf = (db: Database, set = ''): unknown => db.pragma(`journal_mode${set}`, { simple: true });
+// A switch commits after its row is given, so reading only that row would hide a full disk.
+const modeOf = (db: Database, set = ''): unknown =>
+  (db.pragma(`journal_mode${set}`) as { journal_mode: string }[])[0]?.journal_mode;
 
 /** False if another process switched back at the same moment. Throws SQLITE_BUSY while the file is being read. */
 export function enterWal(db: Database): boolean {
