@@ -9,7 +9,7 @@ import { sha256 } from '../../src/proof/sha256.ts';
 import { bigFiles, scene } from '../review/support.ts';
 import { tempDir } from '../support/cli.ts';
 import { clientsOf, messages } from '../support/gateway.ts';
-import { assertEnded, assertSound, draws, reading, startGateway, startScript } from './support.ts';
+import { assertEnded, assertSound, draws, reading, soak, startGateway, startScript } from './support.ts';
 
 const mountAt = (folder: string, then: string) => [
   '-rm',
@@ -103,7 +103,7 @@ describe('a full disk', { skip }, () => {
   });
 
   test('leaves no half-made ledger, key or .gitignore in the way of the next try', async (t) => {
-    for (const pages of [0, ...draws(fc.nat(12), 1, 25)]) {
+    for (const pages of soak ? Array(13).keys() : [0, 3]) {
       const space = await withSmallDisk(t);
       const inside = 'cd disk; export VOUCHLOG_HOME=home';
       space.leavePages(pages);
