@@ -4,7 +4,7 @@ import { readFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { keptFolder } from '../format-1/kept.ts';
-import { scene } from '../review/support.ts';
+import { scene, until } from '../review/support.ts';
 import { clientsOf, messages } from '../support/gateway.ts';
 import { authorizationFor } from '../support/runs.ts';
 import { taskAuthorization } from '../support/tasks.ts';
@@ -13,6 +13,11 @@ import { assertEnded, soak, startGateway, startScript } from './support.ts';
 const MiB = 2 ** 20;
 const capped = (script: string, heapMiB = 512) =>
   `ulimit -d ${(heapMiB + 512) * 1024} -t 60; export NODE_OPTIONS=--max-old-space-size=${heapMiB}; ${script}`;
+
+const cappedGateway = async (t, space, heapMiB?: number) =>
+  clientsOf(
+    await startGateway(t, (command) => startScript(space, capped(`${command} ${space.flags.join(' ')}`, heapMiB))),
+  );
 
 const nested = (depth: number) => '['.repeat(depth) + ']'.repeat(depth);
 const event = (data: string) => `{"type":"noted","data":${data}}\n`;
@@ -116,6 +121,19 @@ const cases = {
   },
   'too many seeds': { input: tasks, run: `${suite} 0..0x${'f'.repeat(32)}`, code: 2, said: /1000000/ },
   'too many ranges of seeds': { input: tasks, run: `${suite} $(seq -s, 0 2 1000)`, code: 2, said: /500/ },
+  'an endless MCP message': {
+    input: tasks,
+    run: `yes | tr -d '\\n' | vouchlog task serve --auth input --task threshold && vouchlog receipt latest`,
+    code: 0,
+    said: /"final": true/,
+  },
+  'too many runs for a report': {
+    input: tasks,
+    run: `${suite} 0..20000 > /dev/null; vouchlog report --out report.html`,
+    code: 2,
+    said: /more than one report holds/,
+    long: true,
+  },
   'a long line in a bundle': {
     input: bundleHeader,
     size: 4096 * MiB,
@@ -163,11 +181,31 @@ describe('under a cap on memory and processor time', {
     });
   }
 
+  test('the gateway turns calls away once those under way fill its memory', {
+    skip: !soak && 'set VOUCHLOG_SOAK',
+  }, async (t) => {
+    const space = await scene(t);
+    const { post } = await cappedGateway(t, space, 1536);
+    const held = [];
+    space.daemon.hooks['/api/chat'] = (call) => held.push(call);
+    const body = JSON.stringify({
+      model: 'scripted:v1',
+      stream: false,
+      messages: [{ role: 'user', content: 'x'.repeat(32 * MiB - 200) }],
+    });
+    const calls = [];
+    while (calls.length < 8) {
+      calls.push(post('/api/chat', body));
+      await until(() => held.length === calls.length);
+    }
+    assert.equal((await post('/api/chat', body)).status, 503);
+    for (const call of held) call.proceed();
+    for (const call of calls) assert.equal((await call).status, 200);
+  });
+
   test('the gateway refuses what is too large, too deep or has too many values, and goes on', async (t) => {
     const space = await scene(t);
-    const { post } = clientsOf(
-      await startGateway(t, (command) => startScript(space, capped(`${command} ${space.flags.join(' ')}`))),
-    );
+    const { post } = await cappedGateway(t, space);
     const chat = (fields: string) =>
       `{${fields},"model":"scripted:v1","stream":false,"messages":${JSON.stringify(messages)}}`;
     const keys = Array.from({ length: 200_000 }, (_, index) => `"k${index}":0`);
