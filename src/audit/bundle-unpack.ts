@@ -118,9 +118,9 @@ class Unpacker {
   }
 
   #eventRow(seq: number, body: string): EventRow {
-    this.#extend(seq, 0, leafHash(body));
     // SQL reads the first of two equal keys and the rules read the last, so only the canonical form will do.
     const { stream, version, type, idempotencyKey } = filingOf(body) ?? this.#fail('holds no event in canonical form');
+    this.#extend(seq, 0, leafHash(body));
     return [seq, stream, version, type, body, scopedKey(stream, idempotencyKey)];
   }
 
