@@ -1,7 +1,7 @@
 import { VouchlogError } from '../errors.ts';
 import { type Hash, leafHash } from '../proof/merkle.ts';
 import { parseSeal, type Seal } from '../proof/seal.ts';
-import { sha256 } from '../proof/sha256.ts';
+import { contentMatches } from './content-matches.ts';
 import { type Control, readControl, requireKnownFormat } from './control.ts';
 import { Damage } from './damage.ts';
 import { type SealedEvent, sealedEvent } from './leaf.ts';
@@ -136,7 +136,7 @@ export class StoredView implements SealedView {
 
   async content(run: string, hash: string): Promise<Uint8Array | undefined> {
     const bytes = (await this.#queries.select(selectContent, run, hash))[0]?.[0];
-    if (bytes !== undefined && sha256(bytes) !== hash)
+    if (bytes !== undefined && !contentMatches(bytes, hash))
       throw new Damage(`The content ${hash} of run ${run} has been altered.`);
     return bytes;
   }

@@ -1,3 +1,4 @@
+import { contentMatches } from '../../ledger/content-matches.ts';
 import type { ControlData } from '../../ledger/control-events.ts';
 import { decodeLeaf } from '../../ledger/leaf.ts';
 import {
@@ -10,7 +11,6 @@ import {
 } from '../../ledger/statements.ts';
 import type { Queries } from '../../ledger/store.ts';
 import { ERASURE_PREFIX, RUN_PREFIX } from '../../ledger/streams.ts';
-import { sha256 } from '../../proof/sha256.ts';
 import { rowOf } from '../../run/run-row.ts';
 import type { RunState } from '../../run/run-state.ts';
 import type { Problem, Problems } from './problem.ts';
@@ -109,7 +109,7 @@ export class RunChecks {
           version === 0 ? 'is not retained by any of its events' : 'is still held, though its erasure is recorded',
         );
       for (const [bytes] of await this.#queries.select(selectContent, run, hash))
-        if (sha256(bytes) !== hash) report(hash, 'has been altered');
+        if (!contentMatches(bytes, hash)) report(hash, 'has been altered');
     }
   }
 }
