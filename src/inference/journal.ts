@@ -146,6 +146,8 @@ export class Journal {
   }
 
   async #commit(added: readonly Entry[], content?: Content, mayDefer = false): Promise<void> {
+    // Ahead of the lock, which other writers wait for.
+    for (const entry of added) if (!('code' in entry)) wellFormed(entry);
     const entries = this.#deferred.concat(added);
     let written: Past[] | null = null;
     let deferred = false;
@@ -171,8 +173,8 @@ export class Journal {
     const retainedBefore = this.#state?.retained.length ?? 0;
     const add = (entry: Entry): void => {
       const fact: Fact =
-        'code' in entry ? { type: 'run.refused@1', data: { ...entry, spentMs: this.spentMs() } } : entry;
-      const objection = malformation(fact.type, fact.data) ?? (this.#state && decide(this.#state, fact, now));
+        'code' in entry ? wellFormed({ type: 'run.refused@1', data: { ...entry, spentMs: this.spentMs() } }) : entry;
+      const objection = this.#state && decide(this.#state, fact, now);
       if (typeof objection === 'string') throw new RulesObjection(fact, objection);
       if (objection) {
         add(objection);
@@ -215,6 +217,12 @@ export class Journal {
       null,
     );
   }
+}
+
+function wellFormed(fact: Fact): Fact {
+  const fault = malformation(fact.type, fact.data);
+  if (fault) throw new RulesObjection(fact, fault);
+  return fact;
 }
 
 export function requireLabels(labels: Readonly<Record<string, string>>): void {
