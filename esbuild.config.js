@@ -86,16 +86,12 @@ const approval = { schema: 'vouchlog/authorization@1', approvedBy: 'build', expi
 writeFileSync(join(scratch, 'auth.json'), JSON.stringify(approval));
 const keepCache = `const { script, cache } = require(process.argv[1]);
   process.on('exit', () => require('node:fs').writeFileSync(cache, script.createCachedData()));`;
-for (const command of [
-  'task run --auth auth.json --task threshold --seeds 1 --agent reference',
-  'receipt latest',
-  'assert latest',
-  'runs',
-]) {
-  spawnSync(process.execPath, ['-e', keepCache, resolve('bin/vouchlog.js'), ...command.split(' ')], {
+const launch = (command, ...first) =>
+  spawnSync(process.execPath, [...first, resolve('bin/vouchlog.js'), ...command.split(' ')], {
     cwd: scratch,
     env: { ...env, VOUCHLOG_HOME: join(scratch, 'home') },
     stdio: 'ignore',
   });
-}
+launch('task run --auth auth.json --task threshold --seeds 1 --agent reference');
+for (const command of ['receipt latest', 'assert latest', 'runs']) launch(command, '-e', keepCache);
 rmSync(scratch, { recursive: true });

@@ -12,7 +12,8 @@ const load = createRequire(filename);
 
 // V8 ignores a cache that another version of Node made, and compiles as usual.
 const script = new Script(readFileSync(filename, 'latin1'), {
-  filename,
+  // The cache keeps this name, so it must not be a path on the machine that built the package.
+  filename: 'vouchlog/dist/cli.js',
   cachedData: existsSync(cache) ? readFileSync(cache) : undefined,
 });
 script.runInThisContext()(load, filename, {
