@@ -130,9 +130,13 @@ export type Residency = z.infer<typeof residencySchema>;
 export type Completion = z.infer<typeof completionSchema>;
 export type Observation = DataOf<'identity.observed@1'>;
 
+/** Compiling the schemas pays only for more events than one receipt or one page of runs has. */
+const INTERPRETED = 1000;
+let checked = 0;
+
 /** Why a type and its data are not a fact of a run, if they are not. */
 export function malformation(type: string, data: unknown): string | undefined {
   if (!Object.hasOwn(runEvents, type)) return 'a run has no such type of event';
-  const [issue] = runEvents[type as FactType].safeParse(data).error?.issues ?? [];
+  const [issue] = runEvents[type as FactType].safeParse(data, { jitless: checked++ < INTERPRETED }).error?.issues ?? [];
   return issue && `its data is malformed at ${['data', ...issue.path].join('.')} (${issue.message})`;
 }
