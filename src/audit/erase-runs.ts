@@ -2,9 +2,9 @@ import { VouchlogError } from '../errors.ts';
 import { type Justification, justified } from '../ledger/justification.ts';
 import type { Erased, Ledger } from '../ledger/ledger.ts';
 import { readErasures } from '../ledger/read-run.ts';
-import { checkFilter } from './check-filter.ts';
-import { selectsAll } from './run-filter.ts';
-import { type RunSelection, selectRuns } from './select-runs.ts';
+import { checkFilter } from './runs/check-filter.ts';
+import { selectsAll } from './runs/run-filter.ts';
+import { type RunSelection, selectRuns } from './runs/select-runs.ts';
 
 export interface ErasedRun extends Erased {
   /** False if the run can go on, and so retain new content. */

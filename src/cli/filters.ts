@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { checkFilter } from '../audit/check-filter.ts';
-import type { CheckedFilter } from '../audit/run-filter.ts';
+import { checkFilter } from '../audit/runs/check-filter.ts';
+import type { CheckedFilter } from '../audit/runs/run-filter.ts';
 import { kinds } from '../run/events.ts';
 import { outcomes } from '../run/outcome.ts';
 import { type LabelFlag, labelOption } from './options.ts';

@@ -1,4 +1,4 @@
-import { caveats, selectionOf } from '../audit/selection.ts';
+import { caveats, selectionOf } from '../audit/bundle/selection.ts';
 import type { Ledger, RecordingOptions } from '../ledger/ledger.ts';
 import type { LedgerReader } from '../ledger/ledger-reader.ts';
 import type { LedgerOptions } from '../ledger/open-store.ts';

@@ -1,8 +1,8 @@
 // The explorer's work that grows with the ledger. It runs in a worker, so that the server goes on answering.
 import { verifyReader } from '../audit/bundle-check.ts';
-import { bundleOf } from '../audit/bundle-of.ts';
-import { candidateRows } from '../audit/candidate-rows.ts';
-import { selectRuns } from '../audit/select-runs.ts';
+import { bundleOf } from '../audit/export/bundle-of.ts';
+import { candidateRows } from '../audit/runs/candidate-rows.ts';
+import { selectRuns } from '../audit/runs/select-runs.ts';
 import { hasCode } from '../errors.ts';
 import type { LedgerReader } from '../ledger/ledger-reader.ts';
 import { OverviewTally, sawAnotherModel } from './overview-tally.ts';

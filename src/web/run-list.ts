@@ -1,5 +1,5 @@
-import { candidateRows } from '../audit/candidate-rows.ts';
-import { provenRun } from '../audit/list-runs.ts';
+import { candidateRows } from '../audit/runs/candidate-rows.ts';
+import { provenRun } from '../audit/runs/list-runs.ts';
 import { VouchlogError } from '../errors.ts';
 import type { LedgerReader } from '../ledger/ledger-reader.ts';
 import type { ListedRun } from '../ledger/run-rows.ts';

@@ -1,6 +1,6 @@
 // The browser runs this too, so it needs nothing of Node.
-import { admitsRow, type CheckedFilter } from '../audit/run-filter.ts';
-import { timeSpan } from '../audit/time-span.ts';
+import { admitsRow, type CheckedFilter } from '../audit/runs/run-filter.ts';
+import { timeSpan } from '../audit/runs/time-span.ts';
 import type { ListedRun } from '../ledger/run-rows.ts';
 import type { RunRow } from '../run/run-row.ts';
 

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { openBundle } from '../../src/audit/bundle.ts';
+import { openBundle } from '../../src/audit/bundle/bundle.ts';
 import { verifyBundle } from '../../src/audit/bundle-check.ts';
 import { openReader } from '../../src/audit/open-reader.ts';
-import { selectRuns } from '../../src/audit/select-runs.ts';
+import { selectRuns } from '../../src/audit/runs/select-runs.ts';
 import { readReceipt } from '../../src/ledger/load-run.ts';
 import { leafHash } from '../../src/proof/merkle.ts';
 import { sha256 } from '../../src/proof/sha256.ts';

@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { openLedger } from '../../src/audit/open-ledger.ts';
-import { query } from '../../src/audit/query.ts';
-import { readAhead } from '../../src/audit/read-ahead.ts';
+import { query } from '../../src/audit/query/query.ts';
+import { readAhead } from '../../src/audit/query/read-ahead.ts';
 import { tempDir } from '../support/cli.ts';
 import { until } from '../support/gateway.ts';
 

@@ -2,7 +2,7 @@ import { execFile, execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { bundleOf } from '../../src/audit/bundle-of.ts';
+import { bundleOf } from '../../src/audit/export/bundle-of.ts';
 import { openForRecording } from '../../src/ledger/ledger.ts';
 import { openDatabase } from '../../src/ledger/sqlite/database.ts';
 import { startScriptedDaemon } from '../../src/ollama/scripted-daemon.ts';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { checkFilter } from '../../src/audit/check-filter.ts';
-import { timeSpan } from '../../src/audit/time-span.ts';
+import { checkFilter } from '../../src/audit/runs/check-filter.ts';
+import { timeSpan } from '../../src/audit/runs/time-span.ts';
 
 process.env.TZ = 'Pacific/Auckland';
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
-import { query } from '../../src/audit/query.ts';
+import { query } from '../../src/audit/query/query.ts';
 import { catalogue } from '../../src/cli/catalogue.ts';
 import { startScriptedDaemon } from '../../src/ollama/scripted-daemon.ts';
 import { projectRoot, workspace } from '../support/cli.ts';

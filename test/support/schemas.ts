@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { bundleLineSchema } from '../../src/audit/bundle-format.ts';
+import { bundleLineSchema } from '../../src/audit/bundle/bundle-format.ts';
 import { controlEvents } from '../../src/ledger/control-events.ts';
 import { authorizationSchema } from '../../src/run/authorization.ts';
 import { suiteEvents } from '../../src/run/episode-suite.ts';

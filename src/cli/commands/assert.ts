@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { checkRuns } from '../../audit/assert/check-runs.ts';
 import type { Assertion } from '../../audit/assert/failure.ts';
 import { asMarkdown, asText } from '../../audit/assert/report.ts';
-import { requireApart } from '../../audit/write-stream.ts';
+import { requireApart } from '../../audit/export/write-stream.ts';
 import { exitCodes, messageOf, VouchlogError } from '../../errors.ts';
 import { readInput, writeOutput } from '../../files.ts';
 import { locationOf } from '../../ledger/open-store.ts';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { type ComparedRun, diffRuns } from '../../audit/diff-runs.ts';
+import { type ComparedRun, diffRuns } from '../../audit/runs/diff-runs.ts';
 import { type JsonFlag, jsonOption, type LedgerFlags, withExamples, withLedger } from '../options.ts';
 import { inline, print, printJson } from '../output.ts';
 import { withReading } from '../with-ledger.ts';

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import { type Exported, type ExportOptions, exportFormats, exportLedger } from '../../audit/export-ledger.ts';
-import { caveats } from '../../audit/selection.ts';
-import { requireApart } from '../../audit/write-stream.ts';
+import { caveats } from '../../audit/bundle/selection.ts';
+import { type Exported, type ExportOptions, exportFormats, exportLedger } from '../../audit/export/export-ledger.ts';
+import { requireApart } from '../../audit/export/write-stream.ts';
 import { writeOutput } from '../../files.ts';
 import { readSealFile } from '../../ledger/kept-seal.ts';
 import { counted } from '../../run/narrate.ts';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { query } from '../../audit/query.ts';
+import { query } from '../../audit/query/query.ts';
 import { type ListFlags, printList, withListFormat } from '../list.ts';
 import { type LedgerFlags, withExamples, withLedger } from '../options.ts';
 import { withReading } from '../with-ledger.ts';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { type Replay, replay } from '../../audit/replay.ts';
+import { type Replay, replay } from '../../audit/replay/replay.ts';
 import { exitCodes } from '../../errors.ts';
 import { counted } from '../../run/narrate.ts';
 import { type JsonFlag, jsonOption, type LedgerFlags, withExamples, withLedger } from '../options.ts';

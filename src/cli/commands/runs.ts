@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
 import { batched } from '../../audit/batched.ts';
-import { listRuns } from '../../audit/list-runs.ts';
-import type { CheckedFilter } from '../../audit/run-filter.ts';
-import { summaryOf } from '../../audit/run-summary.ts';
-import { sampleRuns } from '../../audit/sample-runs.ts';
-import { selectRuns } from '../../audit/select-runs.ts';
+import { listRuns } from '../../audit/runs/list-runs.ts';
+import type { CheckedFilter } from '../../audit/runs/run-filter.ts';
+import { summaryOf } from '../../audit/runs/run-summary.ts';
+import { sampleRuns } from '../../audit/runs/sample-runs.ts';
+import { selectRuns } from '../../audit/runs/select-runs.ts';
 import type { LedgerReader } from '../../ledger/ledger-reader.ts';
 import { RUN_COLUMNS } from '../../ledger/statements.ts';
 import { counted } from '../../run/narrate.ts';

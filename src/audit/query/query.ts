@@ -1,7 +1,7 @@
-import { VouchlogError } from '../errors.ts';
-import type { LedgerReader } from '../ledger/ledger-reader.ts';
-import type { PostgresStore } from '../ledger/postgres/postgres-store.ts';
-import type { Store } from '../ledger/store.ts';
+import { VouchlogError } from '../../errors.ts';
+import type { LedgerReader } from '../../ledger/ledger-reader.ts';
+import type { PostgresStore } from '../../ledger/postgres/postgres-store.ts';
+import type { Store } from '../../ledger/store.ts';
 import { sqliteEngine } from './query-sqlite.ts';
 
 export type QueryRow = Readonly<Record<string, unknown>>;

@@ -1,8 +1,8 @@
 import { DatabaseError, type QueryArrayConfig, type QueryArrayResult, types } from 'pg';
-import { VouchlogError } from '../errors.ts';
-import { connect, disconnect } from '../ledger/postgres/connect.ts';
-import type { PostgresStore } from '../ledger/postgres/postgres-store.ts';
-import { serverError } from '../ledger/postgres/server-error.ts';
+import { VouchlogError } from '../../errors.ts';
+import { connect, disconnect } from '../../ledger/postgres/connect.ts';
+import type { PostgresStore } from '../../ledger/postgres/postgres-store.ts';
+import { serverError } from '../../ledger/postgres/server-error.ts';
 
 const BATCH = 512;
 const SETTINGS = { default_transaction_read_only: 'on', cursor_tuple_fraction: '1' };

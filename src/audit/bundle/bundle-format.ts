@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import type { SealedEvent } from '../ledger/leaf.ts';
-import { countField, runIdField, sha256Field } from '../run/fields.ts';
+import type { SealedEvent } from '../../ledger/leaf.ts';
+import { countField, runIdField, sha256Field } from '../../run/fields.ts';
 
 // docs/formats.md specifies this file's format.
 

@@ -1,5 +1,5 @@
-import type { LoadedRun } from '../ledger/load-run.ts';
-import { type RunRow, rowOf } from '../run/run-row.ts';
+import type { LoadedRun } from '../../ledger/load-run.ts';
+import { type RunRow, rowOf } from '../../run/run-row.ts';
 
 /** A run under the column names of the `runs` view. */
 export type RunSummary = Omit<RunRow, 'labels'> & {

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import type * as z from 'zod';
-import { messageOf, VouchlogError } from '../errors.ts';
-import { FORMAT } from '../ledger/control.ts';
-import { Damage } from '../ledger/damage.ts';
-import { filingOf } from '../ledger/leaf.ts';
-import { storeError } from '../ledger/sqlite/store-error.ts';
+import { messageOf, VouchlogError } from '../../errors.ts';
+import { FORMAT } from '../../ledger/control.ts';
+import { Damage } from '../../ledger/damage.ts';
+import { filingOf } from '../../ledger/leaf.ts';
+import { storeError } from '../../ledger/sqlite/store-error.ts';
 import {
   type EventRow,
   insertContents,
@@ -14,11 +14,11 @@ import {
   insertSeal,
   type NodeRow,
   scopedKey,
-} from '../ledger/statements.ts';
-import { LOWEST_STORED_LEVEL, nodeRow } from '../ledger/stored-tree.ts';
-import { Frontier, type Hash, leafHash } from '../proof/merkle.ts';
-import { parseSeal, type Seal } from '../proof/seal.ts';
-import { sha256 } from '../proof/sha256.ts';
+} from '../../ledger/statements.ts';
+import { LOWEST_STORED_LEVEL, nodeRow } from '../../ledger/stored-tree.ts';
+import { Frontier, type Hash, leafHash } from '../../proof/merkle.ts';
+import { parseSeal, type Seal } from '../../proof/seal.ts';
+import { sha256 } from '../../proof/sha256.ts';
 import { BUNDLE_START, type BundleEnd, bundleHeader, bundlePart, EVENT_START } from './bundle-format.ts';
 import type { BundleStore } from './bundle-store.ts';
 

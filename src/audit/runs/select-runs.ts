@@ -1,9 +1,9 @@
-import type { SealedEvent } from '../ledger/leaf.ts';
-import { foldRun, type LoadedRun, loadRun } from '../ledger/load-run.ts';
-import type { SealedView } from '../ledger/sealed-view.ts';
-import { RUN_PREFIX } from '../ledger/streams.ts';
-import { step } from '../run/fold.ts';
-import { rowOf } from '../run/run-row.ts';
+import type { SealedEvent } from '../../ledger/leaf.ts';
+import { foldRun, type LoadedRun, loadRun } from '../../ledger/load-run.ts';
+import type { SealedView } from '../../ledger/sealed-view.ts';
+import { RUN_PREFIX } from '../../ledger/streams.ts';
+import { step } from '../../run/fold.ts';
+import { rowOf } from '../../run/run-row.ts';
 import { checkFilter } from './check-filter.ts';
 import { admitsOpening, admitsRow, type CheckedFilter, type RunFilter } from './run-filter.ts';
 

@@ -1,4 +1,4 @@
-import { isBundle } from './open-reader.ts';
+import { isBundle } from '../open-reader.ts';
 
 /** What stands behind a bundle's choice of events: the seal itself, a signature by the ledger's key, or nothing. */
 export type Selection = 'whole' | 'signed' | 'unsigned';

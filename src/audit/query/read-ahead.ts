@@ -1,6 +1,6 @@
 import { deserialize, serialize } from 'node:v8';
 import type { Database } from 'better-sqlite3';
-import { openDatabase } from '../ledger/sqlite/database.ts';
+import { openDatabase } from '../../ledger/sqlite/database.ts';
 
 const PATIENCE_MS = 1000;
 /** An endless result must not fill the disk. */

@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { LoadedRun } from '../ledger/load-run.ts';
-import type { SealedView } from '../ledger/sealed-view.ts';
-import { localName } from '../ollama/model-name.ts';
-import { readReply } from '../ollama/reply.ts';
-import { readAnswer } from '../review/findings/read-answer.ts';
-import { CANDIDATE } from '../review/plan/prompt.ts';
-import type { DataOf, Fact } from '../run/events.ts';
-import { IllegalHistory } from '../run/fold.ts';
-import { modelApproval } from '../run/run-state.ts';
+import type { LoadedRun } from '../../ledger/load-run.ts';
+import type { SealedView } from '../../ledger/sealed-view.ts';
+import { localName } from '../../ollama/model-name.ts';
+import { readReply } from '../../ollama/reply.ts';
+import { readAnswer } from '../../review/findings/read-answer.ts';
+import { CANDIDATE } from '../../review/plan/prompt.ts';
+import type { DataOf, Fact } from '../../run/events.ts';
+import { IllegalHistory } from '../../run/fold.ts';
+import { modelApproval } from '../../run/run-state.ts';
 
 export interface Rechecked {
   /** Retained request bodies that name the approved model and hold the recorded options. */

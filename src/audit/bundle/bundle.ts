@@ -1,12 +1,12 @@
 import { resolve } from 'node:path';
-import { VouchlogError } from '../errors.ts';
-import { readControl } from '../ledger/control.ts';
-import { Damage } from '../ledger/damage.ts';
-import { Keyring } from '../ledger/keyring.ts';
-import { type SealedEvent, sealedEvent } from '../ledger/leaf.ts';
-import { LedgerReader } from '../ledger/ledger-reader.ts';
-import { closeOnFailure, type LedgerOptions } from '../ledger/open-store.ts';
-import type { ScanOptions } from '../ledger/sealed-view.ts';
+import { VouchlogError } from '../../errors.ts';
+import { readControl } from '../../ledger/control.ts';
+import { Damage } from '../../ledger/damage.ts';
+import { Keyring } from '../../ledger/keyring.ts';
+import { type SealedEvent, sealedEvent } from '../../ledger/leaf.ts';
+import { LedgerReader } from '../../ledger/ledger-reader.ts';
+import { closeOnFailure, type LedgerOptions } from '../../ledger/open-store.ts';
+import type { ScanOptions } from '../../ledger/sealed-view.ts';
 import {
   projectionRow,
   selectContentSizes,
@@ -14,17 +14,17 @@ import {
   selectLeaves,
   upsertRunRows,
   verbatim,
-} from '../ledger/statements.ts';
-import { StoredTree } from '../ledger/stored-tree.ts';
-import { provenStream, StoredView } from '../ledger/stored-view.ts';
-import { CONTROL_STREAM } from '../ledger/streams.ts';
-import { type Hash, leafHash } from '../proof/merkle.ts';
-import { isSignedBy, parseNote } from '../proof/signed-note.ts';
-import { rowOf } from '../run/run-row.ts';
+} from '../../ledger/statements.ts';
+import { StoredTree } from '../../ledger/stored-tree.ts';
+import { provenStream, StoredView } from '../../ledger/stored-view.ts';
+import { CONTROL_STREAM } from '../../ledger/streams.ts';
+import { type Hash, leafHash } from '../../proof/merkle.ts';
+import { isSignedBy, parseNote } from '../../proof/signed-note.ts';
+import { rowOf } from '../../run/run-row.ts';
+import { selectRuns } from '../runs/select-runs.ts';
 import { vouchingText } from './bundle-format.ts';
 import { BundleStore } from './bundle-store.ts';
 import { type Unpacked, unpackBundle } from './bundle-unpack.ts';
-import { selectRuns } from './select-runs.ts';
 import type { Selection } from './selection.ts';
 
 const WINDOW = 512;

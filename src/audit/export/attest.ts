@@ -1,7 +1,7 @@
-import { canonicalJson } from '../proof/canonical-json.ts';
-import { type DsseEnvelope, signEnvelope } from '../proof/dsse.ts';
-import type { SigningKey } from '../proof/note-key.ts';
-import type { Receipt } from '../run/receipt-schema.ts';
+import { canonicalJson } from '../../proof/canonical-json.ts';
+import { type DsseEnvelope, signEnvelope } from '../../proof/dsse.ts';
+import type { SigningKey } from '../../proof/note-key.ts';
+import type { Receipt } from '../../run/receipt-schema.ts';
 
 export const PREDICATE_TYPE = 'urn:vouchlog:receipt:1';
 

@@ -1,11 +1,11 @@
-import { VouchlogError } from '../errors.ts';
-import type { LedgerReader } from '../ledger/ledger-reader.ts';
+import { VouchlogError } from '../../errors.ts';
+import type { LedgerReader } from '../../ledger/ledger-reader.ts';
+import { type Selection, selectionOf } from '../bundle/selection.ts';
+import { checkFilter } from '../runs/check-filter.ts';
+import { selectsAll } from '../runs/run-filter.ts';
+import { selectRuns } from '../runs/select-runs.ts';
 import { attest, PREDICATE_TYPE } from './attest.ts';
 import { type BundleOptions, bundleOf } from './bundle-of.ts';
-import { checkFilter } from './check-filter.ts';
-import { selectsAll } from './run-filter.ts';
-import { selectRuns } from './select-runs.ts';
-import { type Selection, selectionOf } from './selection.ts';
 import { requireApart, writeStream } from './write-stream.ts';
 
 export const exportFormats = ['bundle', 'leaves', 'attestation'] as const;

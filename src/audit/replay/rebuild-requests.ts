@@ -1,20 +1,20 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { VouchlogError } from '../errors.ts';
-import { readInput } from '../files.ts';
-import type { LoadedRun } from '../ledger/load-run.ts';
-import type { SealedView } from '../ledger/sealed-view.ts';
-import { sha256 } from '../proof/sha256.ts';
-import { classify } from '../review/evidence/classify.ts';
-import { collectEvidence } from '../review/evidence/collect-evidence.ts';
-import type { CollectedFile, Evidence } from '../review/evidence/evidence.ts';
-import { Root } from '../review/evidence/root.ts';
-import { planRequests } from '../review/plan/plan-requests.ts';
-import { PROMPT_VERSION } from '../review/plan/prompt.ts';
-import { Refused } from '../review/refused.ts';
-import type { ModelAuthorization } from '../run/authorization.ts';
-import { modelApproval, type RunState } from '../run/run-state.ts';
-import { fileChanges } from './file-changes.ts';
+import { VouchlogError } from '../../errors.ts';
+import { readInput } from '../../files.ts';
+import type { LoadedRun } from '../../ledger/load-run.ts';
+import type { SealedView } from '../../ledger/sealed-view.ts';
+import { sha256 } from '../../proof/sha256.ts';
+import { classify } from '../../review/evidence/classify.ts';
+import { collectEvidence } from '../../review/evidence/collect-evidence.ts';
+import type { CollectedFile, Evidence } from '../../review/evidence/evidence.ts';
+import { Root } from '../../review/evidence/root.ts';
+import { planRequests } from '../../review/plan/plan-requests.ts';
+import { PROMPT_VERSION } from '../../review/plan/prompt.ts';
+import { Refused } from '../../review/refused.ts';
+import type { ModelAuthorization } from '../../run/authorization.ts';
+import { modelApproval, type RunState } from '../../run/run-state.ts';
+import { fileChanges } from '../file-changes.ts';
 
 export interface RebuildOptions {
   /** The folder that holds the reviewed files; for the review of a change, its repository. Default: retained content. */

@@ -1,8 +1,8 @@
-import { loadRun } from '../ledger/load-run.ts';
-import { type Erasure, readErasures } from '../ledger/read-run.ts';
-import type { SealedSource } from '../ledger/sealed-view.ts';
-import { narrate } from '../run/narrate.ts';
-import type { Receipt } from '../run/receipt-schema.ts';
+import { loadRun } from '../../ledger/load-run.ts';
+import { type Erasure, readErasures } from '../../ledger/read-run.ts';
+import type { SealedSource } from '../../ledger/sealed-view.ts';
+import { narrate } from '../../run/narrate.ts';
+import type { Receipt } from '../../run/receipt-schema.ts';
 import { type Rebuilding, type RebuildOptions, rebuildRequests } from './rebuild-requests.ts';
 import { type Rechecked, recheckContent } from './recheck-content.ts';
 

@@ -1,20 +1,20 @@
 import { createHash } from 'node:crypto';
-import { hasCode, VouchlogError } from '../errors.ts';
-import { Damage } from '../ledger/damage.ts';
-import { keptSeal } from '../ledger/kept-seal.ts';
-import type { SealedEvent } from '../ledger/leaf.ts';
-import type { LedgerReader } from '../ledger/ledger-reader.ts';
-import type { StoredView } from '../ledger/stored-view.ts';
-import { CONTROL_STREAM, ERASURE_PREFIX, SUITE_PREFIX } from '../ledger/streams.ts';
-import { cover, Frontier, type Hash, type Subtree } from '../proof/merkle.ts';
-import type { SigningKey } from '../proof/note-key.ts';
-import type { Seal } from '../proof/seal.ts';
-import { signNote } from '../proof/signed-note.ts';
-import { BUNDLE_SCHEMA, type BundleHeader, type BundlePart, eventLine, vouchingText } from './bundle-format.ts';
-import { checkFilter } from './check-filter.ts';
-import { selectsAll } from './run-filter.ts';
-import { type RunSelection, selectRuns } from './select-runs.ts';
-import { type Selection, selectionOf } from './selection.ts';
+import { hasCode, VouchlogError } from '../../errors.ts';
+import { Damage } from '../../ledger/damage.ts';
+import { keptSeal } from '../../ledger/kept-seal.ts';
+import type { SealedEvent } from '../../ledger/leaf.ts';
+import type { LedgerReader } from '../../ledger/ledger-reader.ts';
+import type { StoredView } from '../../ledger/stored-view.ts';
+import { CONTROL_STREAM, ERASURE_PREFIX, SUITE_PREFIX } from '../../ledger/streams.ts';
+import { cover, Frontier, type Hash, type Subtree } from '../../proof/merkle.ts';
+import type { SigningKey } from '../../proof/note-key.ts';
+import type { Seal } from '../../proof/seal.ts';
+import { signNote } from '../../proof/signed-note.ts';
+import { BUNDLE_SCHEMA, type BundleHeader, type BundlePart, eventLine, vouchingText } from '../bundle/bundle-format.ts';
+import { type Selection, selectionOf } from '../bundle/selection.ts';
+import { checkFilter } from '../runs/check-filter.ts';
+import { selectsAll } from '../runs/run-filter.ts';
+import { type RunSelection, selectRuns } from '../runs/select-runs.ts';
 
 export interface BundleOptions extends RunSelection {
   /** Also include the evidence, prompts and replies that the runs retained. */

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { rename, rm, writeFile } from 'node:fs/promises';
-import { messageOf, VouchlogError } from '../errors.ts';
+import { messageOf, VouchlogError } from '../../errors.ts';
 
 /** The same under every name and link that a file has. */
 function identityOf(path: string): string | undefined {

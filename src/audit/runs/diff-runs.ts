@@ -1,7 +1,7 @@
-import { loadRun } from '../ledger/load-run.ts';
-import type { SealedSource } from '../ledger/sealed-view.ts';
-import { type ControlChange, changedControls, controlsOf } from '../run/controls.ts';
-import type { Receipt } from '../run/receipt-schema.ts';
+import { loadRun } from '../../ledger/load-run.ts';
+import type { SealedSource } from '../../ledger/sealed-view.ts';
+import { type ControlChange, changedControls, controlsOf } from '../../run/controls.ts';
+import type { Receipt } from '../../run/receipt-schema.ts';
 
 export type ComparedRun = Pick<Receipt, 'run' | 'outcome' | 'binding'>;
 

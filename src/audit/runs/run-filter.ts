@@ -1,5 +1,5 @@
-import { sameName } from '../ollama/model-name.ts';
-import type { RunRow } from '../run/run-row.ts';
+import { sameName } from '../../ollama/model-name.ts';
+import type { RunRow } from '../../run/run-row.ts';
 
 // The explorer runs this in the browser, so it needs nothing of Node.
 

@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import type { LedgerReader } from '../ledger/ledger-reader.ts';
-import type { ListedRun } from '../ledger/run-rows.ts';
+import type { LedgerReader } from '../../ledger/ledger-reader.ts';
+import type { ListedRun } from '../../ledger/run-rows.ts';
 import { admitsRow, type CheckedFilter } from './run-filter.ts';
 
 const FIRST_BATCH = 64;

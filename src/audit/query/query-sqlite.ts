@@ -1,9 +1,9 @@
 import type { Statement } from 'better-sqlite3';
-import { messageOf, VouchlogError } from '../errors.ts';
-import { Connection } from '../ledger/sqlite/connection.ts';
-import { openDatabase } from '../ledger/sqlite/database.ts';
-import { storeError } from '../ledger/sqlite/store-error.ts';
-import type { Store } from '../ledger/store.ts';
+import { messageOf, VouchlogError } from '../../errors.ts';
+import { Connection } from '../../ledger/sqlite/connection.ts';
+import { openDatabase } from '../../ledger/sqlite/database.ts';
+import { storeError } from '../../ledger/sqlite/store-error.ts';
+import type { Store } from '../../ledger/store.ts';
 import type { QueryEngine } from './query.ts';
 import { readAhead } from './read-ahead.ts';
 

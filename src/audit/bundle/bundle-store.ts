@@ -1,9 +1,9 @@
-import { schemaSql } from '../../migrations/index.ts';
-import { sqliteFlavour } from '../../migrations/sqlite-flavour.ts';
-import { VouchlogError } from '../errors.ts';
-import { Connection } from '../ledger/sqlite/connection.ts';
-import { openDatabase } from '../ledger/sqlite/database.ts';
-import type { Store } from '../ledger/store.ts';
+import { schemaSql } from '../../../migrations/index.ts';
+import { sqliteFlavour } from '../../../migrations/sqlite-flavour.ts';
+import { VouchlogError } from '../../errors.ts';
+import { Connection } from '../../ledger/sqlite/connection.ts';
+import { openDatabase } from '../../ledger/sqlite/database.ts';
+import type { Store } from '../../ledger/store.ts';
 
 /**
  * A ledger's tables and views, filled from a bundle. SQLite keeps a nameless database in memory until it grows, and

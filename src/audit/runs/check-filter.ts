@@ -1,6 +1,6 @@
-import { VouchlogError } from '../errors.ts';
-import { kinds } from '../run/events.ts';
-import { outcomes } from '../run/outcome.ts';
+import { VouchlogError } from '../../errors.ts';
+import { kinds } from '../../run/events.ts';
+import { outcomes } from '../../run/outcome.ts';
 import type { CheckedFilter, RunFilter } from './run-filter.ts';
 
 const invalid = (message: string): VouchlogError => new VouchlogError('invalid-input', message);

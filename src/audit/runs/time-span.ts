@@ -1,5 +1,5 @@
 import { DateTime, type DateTimeUnit, IANAZone, Info, type Zone } from 'luxon';
-import { VouchlogError } from '../errors.ts';
+import { VouchlogError } from '../../errors.ts';
 
 /** ISO 8601 in UTC. A day or a month runs up to the start of the next; for a moment, both are the same. */
 export interface TimeSpan {

@@ -1,7 +1,7 @@
-import { VouchlogError } from '../errors.ts';
-import type { SealedSource } from '../ledger/sealed-view.ts';
-import type { Seal } from '../proof/seal.ts';
-import { sha256 } from '../proof/sha256.ts';
+import { VouchlogError } from '../../errors.ts';
+import type { SealedSource } from '../../ledger/sealed-view.ts';
+import type { Seal } from '../../proof/seal.ts';
+import { sha256 } from '../../proof/sha256.ts';
 import type { RunFilter } from './run-filter.ts';
 import { type RunSummary, summaryOf } from './run-summary.ts';
 import { selectRuns } from './select-runs.ts';
