@@ -1,4 +1,3 @@
-export { eraseRuns } from './audit/erase-runs.ts';
 export * from './audit/index.ts';
 export * from './audit/verify/index.ts';
 export { type ErrorCode, VouchlogError } from './errors.ts';

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { VouchlogError } from '../errors.ts';
 import { MAX_SEED_RANGES, type SuitePlan } from '../run/episode-suite.ts';
 
-export const MAX_SUITE_RUNS = 1_000_000;
+const MAX_SUITE_RUNS = 1_000_000;
 const LARGEST_SEED = 2n ** 128n - 1n;
 
 /** A whole number of up to 128 bits: decimal, or hexadecimal after `0x`. */

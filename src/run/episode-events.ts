@@ -7,7 +7,7 @@ const amount = z.int().min(0).max(999_999);
 export const frameIdSchema = sha256Field;
 export const controlIdSchema = z.string().regex(/^c[1-9]\d{0,2}$/);
 export const taskNameSchema = z.enum(taskNames);
-export const suiteIdSchema = z.ulid();
+const suiteIdSchema = z.ulid();
 
 /** One spelling for each number, since the draws hash the text. */
 export const seedSchema = z.string().regex(/^(?:0|[1-9]\d{0,38})$/);

@@ -6,7 +6,7 @@ import { type Authorization, modelAuthorizationSchema, taskAuthorizationSchema }
 import { type Refusal, type RefusalCode, refusal } from './refusal.ts';
 
 /** Its canonical form must fit in one leaf, with room to spare. */
-export const MAX_AUTHORIZATION_BYTES = 48_000;
+const MAX_AUTHORIZATION_BYTES = 48_000;
 const MAX_FILE_BYTES = 1024 * 1024;
 const MAX_ISSUES_NAMED = 8;
 

@@ -46,7 +46,7 @@ export const stages = [
   'reply',
 ] as const;
 
-export const MAX_MESSAGE_LENGTH = 2000;
+const MAX_MESSAGE_LENGTH = 2000;
 export const MAX_CHANGES_RECORDED = 25;
 export const MAX_CHANGE_LENGTH = 300;
 

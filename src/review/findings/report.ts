@@ -27,7 +27,7 @@ export function isVerdict(outcome: Outcome): boolean {
 }
 
 /** How many of the findings that a run counted are not among these answers. */
-export function missingFindings(assessment: Assessment | null, answers: readonly Answer[]): number {
+function missingFindings(assessment: Assessment | null, answers: readonly Answer[]): number {
   const counted = Object.values(assessment?.findings ?? {}).reduce((sum, count) => sum + count, 0);
   return answers.reduce((left, { findings }) => left - findings.length, counted);
 }
