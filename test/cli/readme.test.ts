@@ -56,11 +56,16 @@ test('the reference names every command, and only calls that the library has', a
   await ledger.close();
 });
 
+const anchorsIn = (text) =>
+  [...text.toLowerCase().matchAll(/^#+ (.+)/gm)].map(([, title]) => title.replace(/[^\w -]/g, '').replaceAll(' ', '-'));
+
 test('every link between pages leads somewhere', () => {
   const pages = readdirSync(join(projectRoot, 'docs')).filter((name) => name.endsWith('.md'));
   for (const path of ['README.md', ...pages.map((name) => join('docs', name))]) {
-    for (const [, target] of page(path).matchAll(/\]\((?!https?:|#)([^)#]+)/g)) {
-      assert.ok(existsSync(join(projectRoot, dirname(path), target)), `${path} links to ${target}`);
+    for (const [link, file, anchor] of page(path).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)) {
+      const target = file ? join(dirname(path), file) : path;
+      assert.ok(existsSync(join(projectRoot, target)), `${path} has the link ${link}`);
+      if (anchor) assert.ok(anchorsIn(page(target)).includes(anchor), `${path} has the link ${link}`);
     }
   }
 });

@@ -76,7 +76,8 @@ test('the plan comes first, and an interrupted suite is rated over all of it', a
   assert.deepEqual([receipt.task.suite, receipt.labels], [summary.suite, { commit: 'abc' }]);
 
   await runTask(ledger, { ...options, authorization, seeds: '1..3', agent: 'idle' });
-  const [, documented] = /vouchlog query "([^"]+)"/.exec(readFileSync(join(projectRoot, 'docs', 'tasks.md'), 'utf8'));
+  const guide = readFileSync(join(projectRoot, 'docs', 'auditing.md'), 'utf8');
+  const [, documented] = /vouchlog query "([^"]+ from suites [^"]+)"/.exec(guide);
   const rows = (await workspace().run(['query', documented, '--json', '--ledger', location], { env })).json();
   assert.deepEqual(
     rows.map(({ planned, passed }) => [planned, passed]),
