@@ -52,7 +52,7 @@ test('a revocation shows in show and leaves the receipt as it was; text stays te
 
 test('a reading command creates nothing, and wrong usage is exit 2', async () => {
   const { run, dir } = workspace();
-  assert.notEqual((await run(['receipt', 'latest'])).code, 0);
+  assert.equal((await run(['receipt', 'latest'])).code, 5);
   assert.equal(existsSync(join(dir, '.vouchlog')), false);
   for (const args of [[], ['recipt'], ['receipt'], ['receipt', 'latest', '--nope']])
     assert.equal((await run(args)).code, 2);
