@@ -32,7 +32,7 @@ export function locationOf(options: LedgerOptions): string {
 }
 
 /** Also what was only meant as a URL: taken for a path, it would put its password in messages and file names. */
-export function isServerLocation(location: string): boolean {
+function isServerLocation(location: string): boolean {
   return /^\s*(?:jdbc:)?postgres(?:ql)?:|postgres(?:ql)?:\/\/|(?:^|\s)(?:host|dbname|password)=/i.test(location);
 }
 

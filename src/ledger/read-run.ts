@@ -14,7 +14,7 @@ export interface SealedRun {
 export type Erasure = ControlData<'content.erased@1'> & { readonly seq: number; readonly time: string };
 
 /** The id that `reference` stands for: an id, a unique prefix of one in either case, or `latest`, the last run opened. */
-export async function resolveRun(view: SealedView, reference: string): Promise<string> {
+async function resolveRun(view: SealedView, reference: string): Promise<string> {
   if (reference === 'latest') {
     for await (const events of view.scan({ streamPrefix: RUN_PREFIX, newestFirst: true })) {
       const opening = events.find(({ version }) => version === 1);

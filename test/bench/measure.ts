@@ -4,6 +4,9 @@ import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { launcher } from '../support/cli.ts';
 
+// Node reads these certificates at every start, which would flatter each ratio to a bare `node`.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 export const FULL = { rounds: 5, roundMs: 1500, read: 100_000, events: 1_000_000, runs: 100_000, files: 10_000 };
 export const QUICK: Sizes = { rounds: 1, roundMs: 300, read: 2000, events: 10_000, runs: 1000, files: 100 };
 export type Sizes = typeof FULL;

@@ -1,7 +1,7 @@
 import { Damage } from '../../ledger/damage.ts';
 
 /** In the order of reporting: a cause comes ahead of what may only follow from it. */
-export const problemCodes = [
+const problemCodes = [
   'untrusted-key',
   'seal-invalid',
   'not-extended',
