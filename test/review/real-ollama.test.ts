@@ -85,7 +85,7 @@ describe('on real Ollama', needs('ollama'), () => {
   });
 
   test('a model that never ends misses its deadline, or is cut off', async () => {
-    const long = { budget: { outputTokens: 7000 }, lifecycle: { requestSeconds: 2 } };
+    const long = { budget: { outputTokens: 7000 }, lifecycle: { requestSeconds: 1 } };
     const { receipt } = await (await project('babble:v1', { babble: true }, SOURCE, long)).call();
     assert.deepEqual(
       [receipt.refusal.code, receipt.requests[0].attempts, receipt.requests[0].serverCompletion],
