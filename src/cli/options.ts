@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { DEFAULT_ENDPOINT } from '../ollama/default-endpoint.ts';
 
 export interface LedgerFlags {
   readonly ledger?: string;
@@ -25,9 +26,7 @@ export function jsonOption(): Option {
 }
 
 export function endpointOption(): Option {
-  return new Option('--endpoint <url>', 'the Ollama daemon, at a literal loopback address').default(
-    'http://127.0.0.1:11434',
-  );
+  return new Option('--endpoint <url>', 'the Ollama daemon, at a literal loopback address').default(DEFAULT_ENDPOINT);
 }
 
 export function labelOption(description = 'tag the run; may be repeated'): Option {

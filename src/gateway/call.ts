@@ -1,5 +1,5 @@
-import type { InferenceRoute } from '../ollama/daemon.ts';
 import type { Frame } from '../ollama/reply.ts';
+import type { Route } from '../run/events.ts';
 
 export interface CallOptions {
   readonly num_gpu?: number | undefined;
@@ -14,7 +14,7 @@ export type Wording = (line: string, frame?: Frame) => string;
 
 /** What a client asked for, in Ollama's own terms, whichever protocol it spoke. Nothing is approved yet. */
 export interface Call {
-  readonly route: InferenceRoute;
+  readonly route: Route;
   /** As the caller wrote it. */
   readonly model: string;
   readonly stream: boolean;

@@ -1,6 +1,6 @@
 import { StringDecoder } from 'node:string_decoder';
-import type { InferenceRoute } from '../ollama/daemon.ts';
 import { filledLines, readFrame } from '../ollama/reply.ts';
+import type { Route } from '../run/events.ts';
 import type { Wording } from './call.ts';
 
 /**
@@ -8,7 +8,7 @@ import type { Wording } from './call.ts';
  * From the first tool call, the final frame or a faulty line on, everything is held, so the order is kept.
  */
 export class Relay {
-  readonly #route: InferenceRoute;
+  readonly #route: Route;
   readonly #sentModel: string;
   readonly #wording: Wording;
   #decoder = new StringDecoder();
@@ -16,7 +16,7 @@ export class Relay {
   #holding = false;
   #releasedLines = 0;
 
-  constructor(route: InferenceRoute, sentModel: string, wording: Wording) {
+  constructor(route: Route, sentModel: string, wording: Wording) {
     this.#route = route;
     this.#sentModel = sentModel;
     this.#wording = wording;

@@ -1,13 +1,14 @@
 import type * as z from 'zod';
 import { VouchlogError } from '../errors.ts';
 import { JsonError, parseJson } from '../proof/parse-json.ts';
+import type { Route } from '../run/events.ts';
 import { isCloudName, localName, sameName } from './model-name.ts';
 import { SharedQuestion } from './shared-question.ts';
 import { type Exchange, type SendOptions, Transport } from './transport.ts';
 import { isRemote, psShape, showShape, tagsShape, versionShape } from './wire.ts';
 
 export type { Exchange, SendOptions };
-export type InferenceRoute = '/api/chat' | '/api/generate' | '/api/embed';
+
 type QuestionRoute = '/api/version' | '/api/tags' | '/api/ps' | '/api/show';
 
 /** What the daemon sent, for passing on. Never to be recorded. */
@@ -112,7 +113,7 @@ export class Daemon {
   }
 
   /** Sends exactly these bytes, once. Never rejects. */
-  send(route: InferenceRoute, body: Buffer, options: SendOptions): Promise<Exchange> {
+  send(route: Route, body: Buffer, options: SendOptions): Promise<Exchange> {
     return this.#transport.once(route, body, options);
   }
 

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import * as z from 'zod';
-import type { InferenceRoute } from './daemon.ts';
+import type { Route } from '../run/events.ts';
 import { isRemote, recordable } from './wire.ts';
 
 const count = z.int().nonnegative().optional();
@@ -54,11 +54,7 @@ export function* filledLines(text: string): Generator<string> {
 }
 
 /** Reads one line of a 200 body. */
-export function readFrame(
-  route: InferenceRoute,
-  line: string,
-  sentModel: string,
-): { frame: Frame } | { problem: string } {
+export function readFrame(route: Route, line: string, sentModel: string): { frame: Frame } | { problem: string } {
   let value: unknown;
   try {
     value = JSON.parse(line);
@@ -74,7 +70,7 @@ export function readFrame(
 }
 
 /** Reads a whole 200 body, streamed or not. The status alone says little: a stream can fail or stop under it. */
-export function readReply(route: InferenceRoute, body: Buffer, sentModel: string): Reply {
+export function readReply(route: Route, body: Buffer, sentModel: string): Reply {
   let content = '';
   let toolCalls = 0;
   let last: Frame | undefined;

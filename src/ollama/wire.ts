@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { SHA256_HEX } from '../proof/sha256.ts';
 
 /** Text from the daemon that may reach the ledger or a terminal. */
 export const recordable = (maxLength: number): z.ZodString =>
@@ -9,7 +10,7 @@ export const recordable = (maxLength: number): z.ZodString =>
     .regex(/^[^\p{Cc}\p{Cs}]*$/u);
 
 const tag = recordable(400);
-const digest = z.string().regex(/^[0-9a-f]{64}$/);
+const digest = z.string().regex(SHA256_HEX);
 const count = z.int().nonnegative();
 const remote = { remote_host: z.string().nullish(), remote_model: z.string().nullish() };
 

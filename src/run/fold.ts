@@ -8,7 +8,6 @@ import { RUN_PREFIX } from './run-stream.ts';
 /** A stored event, as far as the rulebook reads it. */
 export interface RunEvent {
   readonly seq: number;
-  readonly id: string;
   readonly stream: string;
   readonly version: number;
   readonly type: string;
