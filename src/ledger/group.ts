@@ -4,10 +4,11 @@ import { type Frontier, leafHash, type NodeListener } from '../proof/merkle.ts';
 import type { SigningKey } from '../proof/note-key.ts';
 import { type Seal, signSeal } from '../proof/seal.ts';
 import type { RunRow } from '../run/run-row.ts';
+import type { Circumstances } from '../run/run-state.ts';
 import type { Control } from './control.ts';
 import { checksumOf, decodeLeaf, encodeLeaf, isTooLarge, MAX_LEAF_BYTES } from './leaf.ts';
 import { newId } from './new-id.ts';
-import type { Moment, NewEvent } from './recorder.ts';
+import type { NewEvent } from './recorder.ts';
 import {
   eraseContents,
   insertContents,
@@ -71,7 +72,7 @@ export function lookUp(transaction: Transaction, requests: readonly Request<unkn
 }
 
 /** The requests that share one transaction, one seal and one flush to disk. */
-export class Group implements Moment {
+export class Group implements Circumstances {
   readonly time = new Date().toISOString();
   readonly head: Head;
   readonly events: LedgerRow[] = [];

@@ -2,6 +2,7 @@ import { VouchlogError } from '../errors.ts';
 import { generateSigningKey } from '../proof/note-key.ts';
 import { SHA256_HEX } from '../proof/sha256.ts';
 import { signNote } from '../proof/signed-note.ts';
+import type { Circumstances } from '../run/run-state.ts';
 import { type Appended, type AppendOptions, appendRequest } from './append-request.ts';
 import { Committer } from './committer.ts';
 import { type Revocation, successionText } from './control.ts';
@@ -11,7 +12,7 @@ import { signingKeyFrom } from './key-text.ts';
 import { Keyring } from './keyring.ts';
 import { LedgerReader } from './ledger-reader.ts';
 import { closeOnFailure, holdsLedger, type LedgerOptions, openExistingStore, openStore } from './open-store.ts';
-import type { Change, Moment, NewEvent, Recorder } from './recorder.ts';
+import type { Change, NewEvent, Recorder } from './recorder.ts';
 import { selectContentSizes } from './statements.ts';
 import type { Store } from './store.ts';
 import { CONTROL_STREAM, ERASURE_PREFIX, RUN_PREFIX } from './streams.ts';
@@ -56,7 +57,7 @@ export class Ledger extends LedgerReader implements Recorder {
     return await this.#submit(appendRequest(stream, events, options));
   }
 
-  async record(stream: string, expectedVersion: number, decide: (moment: Moment) => Change): Promise<void> {
+  async record(stream: string, expectedVersion: number, decide: (now: Circumstances) => Change): Promise<void> {
     await this.#submit({
       streams: [stream],
       apply(group) {

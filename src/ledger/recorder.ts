@@ -1,15 +1,9 @@
 import type { RunRow } from '../run/run-row.ts';
+import type { Circumstances } from '../run/run-state.ts';
 
 export interface NewEvent {
   readonly type: string;
   readonly data: unknown;
-}
-
-/** What is true inside the write transaction. */
-export interface Moment {
-  /** The time that every event of this change will carry. */
-  readonly time: string;
-  isRevoked(authorizationId: string): boolean;
 }
 
 export interface Change {
@@ -27,5 +21,5 @@ export interface Recorder {
    * otherwise the call rejects with `version-conflict`), and resolves when the change is durable and sealed.
    * If `decide` throws, this call alone fails. If a transaction must be repeated, so is `decide`; its last result counts.
    */
-  record(stream: string, expectedVersion: number, decide: (moment: Moment) => Change): Promise<void>;
+  record(stream: string, expectedVersion: number, decide: (now: Circumstances) => Change): Promise<void>;
 }

@@ -31,8 +31,6 @@ export interface ModelDescription {
   readonly contextLength: number | null;
   readonly capabilities: readonly string[];
   readonly remote: boolean;
-  /** The model's own template, SYSTEM and MESSAGE text, which the daemon adds to every prompt. */
-  readonly promptOverheadBytes: number;
   readonly raw: Raw;
 }
 
@@ -97,12 +95,10 @@ export class Daemon {
   async show(tag: string, signal: AbortSignal): Promise<ModelDescription> {
     const raw = await this.#ask('/api/show', showShape, signal, Buffer.from(JSON.stringify({ model: localName(tag) })));
     const length = raw.model_info?.[`${raw.model_info['general.architecture']}.context_length`];
-    const added = [raw.template, raw.system, ...(raw.messages ?? []).flatMap(({ role, content }) => [role, content])];
     return {
       contextLength: typeof length === 'number' && Number.isSafeInteger(length) && length > 0 ? length : null,
       capabilities: raw.capabilities ?? [],
       remote: isRemote(raw),
-      promptOverheadBytes: Buffer.byteLength(added.join('')),
       raw,
     };
   }

@@ -42,8 +42,6 @@ export interface Reply {
   readonly doneReason: string | null;
   readonly content: string;
   readonly toolCalls: number;
-  readonly promptTokens: number | null;
-  readonly outputTokens: number | null;
 }
 
 const CARRIER = { '/api/chat': 'message', '/api/generate': 'response', '/api/embed': 'embeddings' } as const;
@@ -79,8 +77,6 @@ export function readReply(route: Route, body: Buffer, sentModel: string): Reply 
     doneReason: last?.done_reason || null,
     content,
     toolCalls,
-    promptTokens: last?.prompt_eval_count ?? null,
-    outputTokens: last?.eval_count ?? null,
   });
   const finished = (): boolean => last !== undefined && (route === '/api/embed' || last.done === true);
 

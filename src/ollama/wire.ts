@@ -35,9 +35,6 @@ export const psShape = z.looseObject({
 });
 
 export const showShape = z.looseObject({
-  template: z.string().nullish(),
-  system: z.string().nullish(),
-  messages: z.array(z.looseObject({ role: z.string(), content: z.string() })).nullish(),
   capabilities: z.array(recordable(100)).max(64).nullish(),
   model_info: z.record(z.string(), z.unknown()).nullish(),
   ...remote,

@@ -54,11 +54,9 @@ describe('what the product relies on in real Ollama', needs('ollama'), () => {
     assert.notEqual(last.modifiedAt, first.modifiedAt);
   });
 
-  test("show gives the trained length, the capabilities and the model's own prompt text", async () => {
-    await ollama.create('primed:v1', { template: '{{ .Prompt }}', system: 'é'.repeat(50), messages });
-    const { raw, ...shown } = await daemon.show('primed:v1', signal);
-    const promptOverheadBytes = 13 + 100 + 'userhi'.length;
-    assert.deepEqual(shown, { contextLength: 8192, capabilities: ['completion'], remote: false, promptOverheadBytes });
+  test('show gives the trained length and the capabilities', async () => {
+    const { raw, ...shown } = await daemon.show('say:v1', signal);
+    assert.deepEqual(shown, { contextLength: 8192, capabilities: ['completion'], remote: false });
     await assert.rejects(daemon.show('absent:v1', signal), { reason: 'status' });
   });
 
@@ -85,8 +83,10 @@ describe('what the product relies on in real Ollama', needs('ollama'), () => {
 
   test('the output budget ends a reply with length, and an abort ends the call as sent', async () => {
     const request = { model: 'babble:v1:local', messages, options: { num_predict: 5 } };
-    const reply = readReply('/api/chat', (await send('/api/chat', request)).body, request.model);
-    assert.deepEqual([reply.done, reply.doneReason, reply.outputTokens], [true, 'length', 5]);
+    const { body } = await send('/api/chat', request);
+    const reply = readReply('/api/chat', body, request.model);
+    assert.deepEqual([reply.done, reply.doneReason], [true, 'length']);
+    assert.match(body.toString(), /"eval_count":5,/);
 
     const stop = new AbortController();
     const { result, sent } = await send('/api/chat', request, { signal: stop.signal, onChunk: () => stop.abort() });
