@@ -1,6 +1,6 @@
 import { type JSONPath, type Node, parseTree } from 'jsonc-parser';
 import { RawJson } from '../inference/prepare-request.ts';
-import { decodeText, JsonError, parseJson } from '../proof/parse-json.ts';
+import { decodeText, endOfString, JsonError, parseJson } from '../proof/parse-json.ts';
 import { Refused } from './refused.ts';
 
 /** Room for the token ids of a very long `context`. Checking many more would hold up every other call. */
@@ -65,14 +65,8 @@ export function countValues(text: string, limit: number): number {
   const scanner = /"|,|\[(?!\s*\])|\{(?!\s*\})/g;
   let count = 1;
   while (count <= limit && scanner.test(text)) {
-    if (text[scanner.lastIndex - 1] === '"') scanner.lastIndex = endOfString(text, scanner.lastIndex);
+    if (text[scanner.lastIndex - 1] === '"') scanner.lastIndex = endOfString(text, scanner.lastIndex - 1);
     else count++;
   }
   return count;
-}
-
-function endOfString(text: string, start: number): number {
-  let at = start;
-  while (at < text.length && text[at] !== '"') at += text[at] === '\\' ? 2 : 1;
-  return at + 1;
 }

@@ -1,6 +1,6 @@
 import { hasCode, VouchlogError } from '../errors.ts';
 import { inline } from '../inline.ts';
-import { decodeText, parseJson } from '../proof/parse-json.ts';
+import { decodeText, parseJson, placeOf } from '../proof/parse-json.ts';
 import { MAX_LEAF_BYTES } from './leaf.ts';
 import type { NewEvent } from './recorder.ts';
 
@@ -19,7 +19,7 @@ export function parseEvents(bytes: Uint8Array): NewEvent[] {
     if (events.length === MAX_EVENTS) throw refusal(`there are over ${MAX_EVENTS} events. Append them in parts.`);
     if (line.length > MAX_LINE_LENGTH)
       throw refusal(
-        `line ${lineAt(input, index)} has ${line.length} characters, and an event may take ${MAX_LEAF_BYTES} bytes.`,
+        `line ${placeOf(input, index).line} has ${line.length} characters, and an event may take ${MAX_LEAF_BYTES} bytes.`,
       );
     try {
       events.push(parseJson(line.trimEnd(), { exactNumbers: true }));
@@ -28,17 +28,10 @@ export function parseEvents(bytes: Uint8Array): NewEvent[] {
       const cause = error.message.replace(
         / at line 1, column (\d+)/,
         (_, column) =>
-          ` at line ${lineAt(input, index)}, near \`${inline(line.slice(Math.max(0, column - 20), Number(column) + 20))}\``,
+          ` at line ${placeOf(input, index).line}, near \`${inline(line.slice(Math.max(0, column - 20), Number(column) + 20))}\``,
       );
       throw refusal(`${cause}. Expected one {"type","data"} object on each line.`);
     }
   }
   return events as NewEvent[];
-}
-
-function lineAt(text: string, index: number): number {
-  const lineEnd = /\r\n?|\n/g;
-  let line = 1;
-  while (lineEnd.test(text) && lineEnd.lastIndex <= index) line++;
-  return line;
 }

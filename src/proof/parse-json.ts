@@ -1,5 +1,5 @@
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
-import { printParseErrorCode, visit } from 'jsonc-parser';
+import { type ParseErrorCode, printParseErrorCode, visit } from 'jsonc-parser';
 import { VouchlogError } from '../errors.ts';
 import { type Json, MAX_DEPTH } from './canonical-json.ts';
 
@@ -14,10 +14,13 @@ export class JsonError extends VouchlogError {
   }
 }
 
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
 /** Text as people save it: UTF-8, or what a byte-order mark says (Windows PowerShell redirects as UTF-16). */
 export function decodeText(bytes: Uint8Array): string {
   try {
-    return new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes);
+    const marked = getBOMEncoding(bytes);
+    return (marked ? new TextDecoder(marked, { fatal: true }) : utf8).decode(bytes);
   } catch {
     throw new JsonError('the text is not UTF-8; save it as UTF-8');
   }
@@ -28,41 +31,85 @@ export interface ParseOptions {
   readonly exactNumbers?: boolean;
 }
 
+/** Finding a syntax error takes a second parse, by a far slower parser. */
+const LONGEST_LOCATED = 4 * 2 ** 20;
+
 /** Strict JSON: no duplicate keys, comments, trailing commas or deep nesting. */
 export function parseJson(input: string | Uint8Array, { exactNumbers = false }: ParseOptions = {}): Json {
   const text = typeof input === 'string' ? input : decodeText(input);
-  const open: Set<string>[] = [];
-  const fail = (problem: string, line: number, column: number, quoted?: string): never => {
-    throw new JsonError(`${problem} at line ${line + 1}, column ${column + 1}`, quoted);
-  };
-  const enter = (_offset: number, _length: number, line: number, column: number): void => {
-    if (open.push(new Set()) > MAX_DEPTH) fail(`JSON nested deeper than ${MAX_DEPTH} levels`, line, column);
-  };
-  const leave = (): void => void open.pop();
-  visit(
-    text,
-    {
-      onObjectBegin: enter,
-      onArrayBegin: enter,
-      onObjectEnd: leave,
-      onArrayEnd: leave,
-      onObjectProperty(key, _offset, _length, line, column) {
-        const keys = open.at(-1);
-        if (keys?.has(key)) fail('duplicate JSON key', line, column, JSON.stringify(key));
-        keys?.add(key);
-      },
-      onLiteralValue(value, offset, length, line, column) {
-        if (!exactNumbers || typeof value !== 'number') return;
-        const written = text.slice(offset, offset + length);
-        if (!Number.isFinite(value) || digitsOf(written) !== digitsOf(String(value)))
-          fail('a number that JSON cannot carry exactly (write it as a string)', line, column, written);
-      },
-      onError: (code, _offset, _length, line, column) =>
-        fail(`invalid JSON (${printParseErrorCode(code)})`, line, column),
-    },
-    { disallowComments: true },
-  );
-  return JSON.parse(text);
+  try {
+    const loss = lossIn(text, exactNumbers);
+    const value = JSON.parse(text);
+    if (loss) throw loss;
+    return value;
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+    const onError = (code: ParseErrorCode, offset: number): never => {
+      throw errorAt(text, offset, `invalid JSON (${printParseErrorCode(code)})`);
+    };
+    if (text.length <= LONGEST_LOCATED) visit(text, { onError }, { disallowComments: true });
+    throw new JsonError('invalid JSON');
+  }
+}
+
+const STRUCTURE = /["[\]{}]/g;
+const STRUCTURE_OR_NUMBER = /["[\]{}]|-?\d[\d.e+-]*/gi;
+const COLON = /\s*:/y;
+
+/** The first thing that `JSON.parse` would lose without a word, if the text is JSON. Deep nesting throws at once. */
+function lossIn(text: string, exactNumbers: boolean): JsonError | undefined {
+  const scanner = exactNumbers ? STRUCTURE_OR_NUMBER : STRUCTURE;
+  const open: (Set<string> | undefined)[] = [];
+  let loss: JsonError | undefined;
+  scanner.lastIndex = 0;
+  for (let found = scanner.exec(text); found; found = scanner.exec(text)) {
+    const { 0: token, index } = found;
+    if (token === '"') {
+      scanner.lastIndex = COLON.lastIndex = endOfString(text, index);
+      if (!COLON.test(text)) continue;
+      const written = text.slice(index, scanner.lastIndex);
+      const key: string = written.includes('\\') ? JSON.parse(written) : written.slice(1, -1);
+      const keys = open.at(-1);
+      if (keys?.has(key)) loss ??= errorAt(text, index, 'duplicate JSON key', JSON.stringify(key));
+      keys?.add(key);
+    } else if (token === '{' || token === '[') {
+      if (open.push(token === '{' ? new Set() : undefined) > MAX_DEPTH)
+        throw errorAt(text, index, `JSON nested deeper than ${MAX_DEPTH} levels`);
+    } else if (token === '}' || token === ']') open.pop();
+    else if (!isExact(token))
+      loss ??= errorAt(text, index, 'a number that JSON cannot carry exactly (write it as a string)', token);
+  }
+  return loss;
+}
+
+/** Just past the string whose opening quote is at `start`. */
+export function endOfString(text: string, start: number): number {
+  for (let quote = text.indexOf('"', start + 1); quote >= 0; quote = text.indexOf('"', quote + 1)) {
+    let before = quote - 1;
+    while (text[before] === '\\') before--;
+    if ((quote - before) % 2 === 1) return quote + 1;
+  }
+  return text.length;
+}
+
+function errorAt(text: string, offset: number, problem: string, quoted?: string): JsonError {
+  const { line, column } = placeOf(text, offset);
+  return new JsonError(`${problem} at line ${line}, column ${column}`, quoted);
+}
+
+/** Both count from 1. */
+export function placeOf(text: string, offset: number): { line: number; column: number } {
+  const lineEnd = /\r\n?|\n/g;
+  let line = 1;
+  let start = 0;
+  for (; lineEnd.test(text) && lineEnd.lastIndex <= offset; line++) start = lineEnd.lastIndex;
+  return { line, column: offset - start + 1 };
+}
+
+function isExact(written: string): boolean {
+  const value = Number(written);
+  const shortest = String(value);
+  return Number.isFinite(value) && (shortest === written || digitsOf(shortest) === digitsOf(written));
 }
 
 /** The significant digits, so that `1.50`, `15e-1` and `1.5` compare equal. */
