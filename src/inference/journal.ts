@@ -1,14 +1,15 @@
 import { hasCode, VouchlogError } from '../errors.ts';
 import { newId } from '../ledger/new-id.ts';
-import type { Change, Recorder } from '../ledger/recorder.ts';
+import type { Recorder } from '../ledger/recorder.ts';
 import { decide } from '../run/decide.ts';
 import { type DataOf, type Fact, type Kind, labelsSchema, malformation, RULES_VERSION } from '../run/events.ts';
 import { evolve } from '../run/evolve.ts';
 import type { RunEvent } from '../run/fold.ts';
+import { hot } from '../run/hot-schema.ts';
 import type { ParsedAuthorization } from '../run/parse-authorization.ts';
 import type { Refusal } from '../run/refusal.ts';
 import { rowOf } from '../run/run-row.ts';
-import { type Circumstances, isReview, openedState, type RunState } from '../run/run-state.ts';
+import { type Circumstances, isReview, openedState, type RetainedContent, type RunState } from '../run/run-state.ts';
 import { RUN_PREFIX } from '../run/run-stream.ts';
 import { thisOwner } from './owner.ts';
 
@@ -88,8 +89,16 @@ export class Journal {
       entries.push({ type: 'authorization.rejected@1', data: { sha256, bytes } }, refusal);
       journal.detail = detail;
     }
-    await journal.#commit(entries.concat(opening.entries ?? []), opening.content, opening.deferred);
+    const all = entries.concat(opening.entries ?? []);
+    await (opening.deferred ? journal.#defer(all) : journal.#commit(all, opening.content));
     return journal;
+  }
+
+  async #defer(entries: readonly Entry[]): Promise<void> {
+    requireWellFormed(entries);
+    this.#deferred = entries;
+    this.#apply(entries, await this.#recorder.circumstances());
+    if (this.state.step !== 'preflight') await this.#commit([]);
   }
 
   /** Becomes the owner of a run whose checkpoint is valid. Of two rivals one gets `version-conflict`, as does the old owner. */
@@ -145,32 +154,38 @@ export class Journal {
     }
   }
 
-  async #commit(added: readonly Entry[], content?: Content, mayDefer = false): Promise<void> {
+  async #commit(added: readonly Entry[], content?: Content): Promise<void> {
     // Ahead of the lock, which other writers wait for.
-    for (const entry of added) if (!('code' in entry)) wellFormed(entry);
+    requireWellFormed(added);
     const entries = this.#deferred.concat(added);
-    let written: Past[] | null = null;
-    let deferred = false;
+    let written: readonly Past[] = [];
+    let moved = this.#deferred.length > 0;
     try {
       await this.#recorder.record(RUN_PREFIX + this.run, this.#past.length, (now) => {
         // A repeated transaction or a deferred opening has moved the state on.
-        if (written || this.#deferred.length > 0) this.#state = this.#refolded();
-        written = [];
-        const change = this.#change(entries, content, now, written);
-        deferred = mayDefer && this.state.step === 'preflight';
-        return deferred ? { events: [] } : change;
+        if (moved) this.#state = this.#refolded();
+        moved = true;
+        const rowBefore = this.#state && rowOf(this.#state);
+        const retainedBefore = this.#state?.retained.length ?? 0;
+        written = this.#apply(entries, now);
+        const row = rowOf(this.state);
+        return {
+          events: written.map(({ fact }) => fact),
+          row: JSON.stringify(row) === JSON.stringify(rowBefore) ? undefined : row,
+          content: bytesOf(this.state.retained.slice(retainedBefore), content),
+        };
       });
     } catch (error) {
       this.#state = this.#refolded();
       throw error;
     }
-    this.#deferred = deferred ? entries : [];
-    if (!deferred) for (const past of written ?? []) this.#past.push(past);
+    this.#deferred = [];
+    for (const past of written) this.#past.push(past);
   }
 
-  #change(entries: readonly Entry[], content: Content | undefined, now: Circumstances, written: Past[]): Change {
-    const rowBefore = this.#state && JSON.stringify(rowOf(this.#state));
-    const retainedBefore = this.#state?.retained.length ?? 0;
+  /** Moves the state on, and gives the facts that did so. */
+  #apply(entries: readonly Entry[], now: Circumstances): Past[] {
+    const written: Past[] = [];
     const add = (entry: Entry): void => {
       const fact: Fact =
         'code' in entry ? wellFormed({ type: 'run.refused@1', data: { ...entry, spentMs: this.spentMs() } }) : entry;
@@ -189,18 +204,7 @@ export class Journal {
       add(entry);
       if (this.state.step === 'resume' || this.state.step === 'nothing') break;
     }
-
-    const kept = this.state.retained.slice(retainedBefore).map(({ sha256 }): [string, Uint8Array] => {
-      const bytes = content?.get(sha256);
-      if (!bytes) throw new Error(`The content ${sha256} must be retained, but was not given.`);
-      return [sha256, bytes];
-    });
-    const row = rowOf(this.state);
-    return {
-      events: written.map(({ fact }) => fact),
-      ...(JSON.stringify(row) !== rowBefore && { row }),
-      ...(kept.length > 0 && { content: new Map(kept) }),
-    };
+    return written;
   }
 
   #evolved(state: RunState | null, fact: Fact, now: Circumstances): RunState {
@@ -219,6 +223,20 @@ export class Journal {
   }
 }
 
+function bytesOf(retained: readonly RetainedContent[], content: Content | undefined): Content {
+  return new Map(
+    retained.map(({ sha256 }) => {
+      const bytes = content?.get(sha256);
+      if (!bytes) throw new Error(`The content ${sha256} must be retained, but was not given.`);
+      return [sha256, bytes];
+    }),
+  );
+}
+
+function requireWellFormed(entries: readonly Entry[]): void {
+  for (const entry of entries) if (!('code' in entry)) wellFormed(entry);
+}
+
 function wellFormed(fact: Fact): Fact {
   const fault = malformation(fact.type, fact.data);
   if (fault) throw new RulesObjection(fact, fault);
@@ -226,7 +244,7 @@ function wellFormed(fact: Fact): Fact {
 }
 
 export function requireLabels(labels: Readonly<Record<string, string>>): void {
-  const [issue] = labelsSchema.safeParse(labels).error?.issues ?? [];
+  const [issue] = hot(labelsSchema).safeParse(labels).error?.issues ?? [];
   if (!issue) return;
   const subject =
     issue.path.length > 0 ? `The label ${issue.path.join('.')} is not valid` : 'There are too many labels';

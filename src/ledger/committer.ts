@@ -1,7 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { hasCode, messageOf, VouchlogError } from '../errors.ts';
 import type { Seal } from '../proof/seal.ts';
-import { Group, type Head, lookUp, type Request } from './group.ts';
+import type { Circumstances } from '../run/run-state.ts';
+import { circumstancesAt, Group, type Head, lookUp, type Request } from './group.ts';
 import type { Keyring } from './keyring.ts';
 import type { RememberedSeals } from './remembered-seals.ts';
 import { type LedgerRow, selectLeaf } from './statements.ts';
@@ -51,6 +52,12 @@ export class Committer {
     });
   }
 
+  /** What a write would find now. It takes the lock only if another writer may have revoked something. */
+  async circumstances(): Promise<Circumstances> {
+    if (this.#head && this.#store.isUndisturbed?.()) return circumstancesAt(this.#head);
+    return this.submit({ streams: [], apply: ({ now }) => now });
+  }
+
   async #drain(): Promise<void> {
     while (this.#queue.length > 0) {
       await nextTurn();
@@ -79,8 +86,9 @@ export class Committer {
     for (let passes = 1; ; passes++) {
       try {
         return await this.#store.write(async (transaction) => {
-          const [undisturbed, found] = await Promise.all([transaction.undisturbed, lookUp(transaction, requests)]);
-          const head = this.#head && undisturbed ? this.#head : await this.#checkHead(transaction);
+          const known = transaction.undisturbed === true ? this.#head?.versions : undefined;
+          const found = await lookUp(transaction, requests, known);
+          const head = this.#head && (await transaction.undisturbed) ? this.#head : await this.#checkHead(transaction);
           if (inDoubt && (await wasCommitted(transaction, inDoubt))) return inDoubt;
           inDoubt = await writeGroup(transaction, new Group(head, found), requests);
           return inDoubt;

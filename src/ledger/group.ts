@@ -33,6 +33,12 @@ export interface Head {
   readonly frontier: Frontier;
   readonly control: Control;
   signer: SigningKey;
+  /** Of the streams in the last group. Their writers are the likeliest to come back. */
+  versions?: ReadonlyMap<string, number>;
+}
+
+export function circumstancesAt({ control }: Head): Circumstances {
+  return { time: new Date().toISOString(), isRevoked: (id) => control.revocations.has(id) };
 }
 
 /** An event whose data is in canonical form. */
@@ -42,7 +48,10 @@ export interface Draft {
 }
 
 export function draftOf({ type, data }: NewEvent): Draft {
-  return { type, data: canonicalJson(data) };
+  const text = canonicalJson(data);
+  // Measuring makes V8 join the text's many pieces, which are dear to keep until the commit.
+  Buffer.byteLength(text);
+  return { type, data: text };
 }
 
 /** One caller's part of a group. `apply` must throw, if at all, before it has added anything. */
@@ -55,25 +64,37 @@ export interface Request<Result> {
 
 type KeyedLeaf = readonly [seq: number, body: string];
 
-type Found = [versions: [stream: string, version: number][], keyed: KeyedLeaf[]];
+type Found = [versions: Map<string, number>, keyed: KeyedLeaf[]];
 
-/** Reads all that the requests need, in one round trip. */
-export function lookUp(transaction: Transaction, requests: readonly Request<unknown>[]): Promise<Found> {
+/** Reads all that the requests need and is not `known`, in one round trip. */
+export async function lookUp(
+  transaction: Transaction,
+  requests: readonly Request<unknown>[],
+  known: Head['versions'],
+): Promise<Found> {
+  const versions = new Map<string, number>();
   const streams = new Set<string>();
   const keys = new Set<string>();
   for (const request of requests) {
-    for (const stream of request.streams) streams.add(stream);
+    for (const stream of request.streams) {
+      const version = known?.get(stream);
+      if (version === undefined) streams.add(stream);
+      else versions.set(stream, version);
+    }
     if (request.scopedKey) keys.add(request.scopedKey);
   }
-  return Promise.all([
+  const [heads, keyed] = await Promise.all([
     transaction.selectEach(selectStreamHead, [...streams]),
     transaction.selectEach(selectKeyed, [...keys]),
   ]);
+  for (const [stream, version] of heads) versions.set(stream, version);
+  return [versions, keyed];
 }
 
 /** The requests that share one transaction, one seal and one flush to disk. */
-export class Group implements Circumstances {
-  readonly time = new Date().toISOString();
+export class Group {
+  /** Every event of the group carries this time. */
+  readonly now: Circumstances;
   readonly head: Head;
   readonly events: LedgerRow[] = [];
   readonly #nodes: NodeRow[] = [];
@@ -83,9 +104,11 @@ export class Group implements Circumstances {
   readonly #erased: string[] = [];
   #contents: [run: string, sha256: string, bytes: Uint8Array][] = [];
 
-  constructor(head: Head, [versions, keyed]: Found = [[], []]) {
+  constructor(head: Head, [versions, keyed]: Found = [new Map(), []]) {
     this.head = head;
-    this.#versions = new Map(versions).set(CONTROL_STREAM, head.control.version);
+    this.now = circumstancesAt(head);
+    this.#versions = versions.set(CONTROL_STREAM, head.control.version);
+    head.versions = versions;
     for (const [seq, body] of keyed.sort(([a], [b]) => a - b)) {
       const { stream, idempotencyKey } = decodeLeaf(seq, body);
       this.#noteKeyed(scopedKey(stream, idempotencyKey), [seq, body]);
@@ -99,8 +122,6 @@ export class Group implements Circumstances {
   keyed(key: string): readonly KeyedLeaf[] | undefined {
     return this.#keyed.get(key);
   }
-
-  readonly isRevoked = (authorizationId: string): boolean => this.head.control.revocations.has(authorizationId);
 
   versionOf(stream: string): number {
     return this.#versions.get(stream) ?? 0;
@@ -122,7 +143,7 @@ export class Group implements Circumstances {
   /** Adds all of the events, or throws and adds none. */
   add(stream: string, drafts: readonly Draft[], idempotencyKey?: string): void {
     const { frontier, control } = this.head;
-    const { time } = this;
+    const { time } = this.now;
     const key = scopedKey(stream, idempotencyKey);
     const before = this.versionOf(stream);
     const bodies = drafts.map(({ type, data }, index) => {

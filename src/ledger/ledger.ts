@@ -42,9 +42,17 @@ export class Ledger extends LedgerReader implements Recorder {
     this.#committer = new Committer(store, keyring, this.remembered);
   }
 
-  #submit<Result>(request: Request<Result>): Promise<Result> {
+  #openCommitter(): Committer {
     if (this.#closing) throw new VouchlogError('ledger-unavailable', `The ledger ${this.location} has been closed.`);
-    return this.#committer.submit(request);
+    return this.#committer;
+  }
+
+  #submit<Result>(request: Request<Result>): Promise<Result> {
+    return this.#openCommitter().submit(request);
+  }
+
+  async circumstances(): Promise<Circumstances> {
+    return await this.#openCommitter().circumstances();
   }
 
   /** Takes the write lock, and fails unless this process could extend the ledger now. */
@@ -62,7 +70,7 @@ export class Ledger extends LedgerReader implements Recorder {
       streams: [stream],
       apply(group) {
         group.expect(stream, expectedVersion);
-        const { events, row, content } = decide(group);
+        const { events, row, content } = decide(group.now);
         if (events.length === 0) return;
         const seq = group.head.frontier.size;
         group.add(stream, events.map(draftOf));
@@ -80,7 +88,7 @@ export class Ledger extends LedgerReader implements Recorder {
     return this.#submit({
       streams: [],
       apply(group) {
-        if (!group.isRevoked(authorization)) group.add(CONTROL_STREAM, [draft]);
+        if (!group.now.isRevoked(authorization)) group.add(CONTROL_STREAM, [draft]);
         return group.head.control.revocations.get(authorization) as Revocation;
       },
     });

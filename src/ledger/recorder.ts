@@ -9,7 +9,7 @@ export interface NewEvent {
 export interface Change {
   readonly events: readonly NewEvent[];
   /** Given only when the events alter the run's projection row. */
-  readonly row?: RunRow;
+  readonly row?: RunRow | undefined;
   /** Erasable bytes, kept outside the leaves under this run and their SHA-256 (lowercase hex). */
   readonly content?: ReadonlyMap<string, Uint8Array>;
 }
@@ -22,4 +22,6 @@ export interface Recorder {
    * If `decide` throws, this call alone fails. If a transaction must be repeated, so is `decide`; its last result counts.
    */
   record(stream: string, expectedVersion: number, decide: (now: Circumstances) => Change): Promise<void>;
+  /** What `decide` would be told now. It may have changed by the next `record`. */
+  circumstances(): Promise<Circumstances>;
 }

@@ -49,6 +49,8 @@ export interface Store extends Queries {
   readonly flavour: Flavour;
   /** Runs `work` under the ledger's one write lock, and resolves once the commit is durable. Calls never overlap. */
   write<T>(work: (transaction: Transaction) => Promise<T>): Promise<T>;
+  /** As a transaction's `undisturbed`, but without the lock. Only a store that can tell at once has it. */
+  isUndisturbed?(): boolean;
   /** Runs `work` on the tables as they stood at one moment, while writers go on. */
   snapshot<T>(work: (queries: Queries) => Promise<T>): Promise<T>;
   /** Removes the traces of erased content from logs and free space, as far as this store can. */

@@ -26,8 +26,7 @@ const pair = Buffer.alloc(65, 1);
 
 export function nodeHash(left: Hash, right: Hash): Hash {
   if (left.length !== 64 || right.length !== 64) throw new RangeError('A tree hash has 32 bytes.');
-  pair.write(left, 1, 'hex');
-  pair.write(right, 33, 'hex');
+  pair.write(left + right, 1, 'hex');
   return sha256(pair);
 }
 

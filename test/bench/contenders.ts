@@ -40,7 +40,7 @@ export function scanAndParse(db: Database.Database) {
   return count;
 }
 
-export const DURABLE = ['journal_mode = wal', 'synchronous = full', 'fullfsync = on'];
+export const DURABLE = ['journal_mode = wal', 'synchronous = full', 'fullfsync = on', 'wal_autocheckpoint = 8000'];
 
 /** The ceiling: a prepared insert of ready text, one unique index, the same pragmas, no validation, hash or signature. */
 export function rawSqlite(file = newFile()): Contender {

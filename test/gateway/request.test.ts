@@ -4,6 +4,7 @@ import { test } from 'node:test';
 import fc from 'fast-check';
 import { MAX_BODY_BYTES } from '../../src/gateway/client.ts';
 import { countValues, JsonDocument, MAX_VALUES } from '../../src/gateway/json-document.ts';
+import { openForRecording } from '../../src/ledger/ledger.ts';
 import { SCRIPTED_TAG as model, scriptedModel } from '../../src/ollama/scripted-daemon.ts';
 import { canonicalSha256 } from '../../src/proof/canonical-json.ts';
 import { sha256 } from '../../src/proof/sha256.ts';
@@ -94,6 +95,17 @@ test('what the approval forbids is refused and recorded, and the daemon hears no
     );
   }
   assert.deepEqual(daemon.received, []);
+});
+
+test("another writer's revocation stops the very next call, and the daemon hears nothing more", async (t) => {
+  const approved = authorizationFor();
+  const { post, daemon, location, receipt } = await scriptedGateway(t, { approved: [approved] });
+  assert.equal((await receipt(await post('/api/chat', { model, messages }))).outcome, 'completed');
+  const heard = daemon.received.length;
+  const other = await openForRecording({ location });
+  await other.revoke(canonicalSha256(approved), { reason: 'withdrawn' }).finally(() => other.close());
+  assert.equal((await receipt(await post('/api/chat', { model, messages }))).refusal.code, 'authorization-revoked');
+  assert.equal(daemon.received.length, heard);
 });
 
 test('every other route is refused and recorded', async (t) => {

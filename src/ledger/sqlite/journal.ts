@@ -26,6 +26,15 @@ export function enterWal(db: Database): boolean {
   return inWal();
 }
 
+/**
+ * Large groups write the same index pages again and again, and a checkpoint copies each only once. Small ones keep
+ * the default of 1,000 pages, because a log that is still growing is slower to flush.
+ */
+export function lengthenWal(db: Database): true {
+  db.pragma('wal_autocheckpoint = 8000');
+  return true;
+}
+
 function closeAsPlainFile(db: Database): boolean {
   try {
     // If a reader keeps the WAL alive, the file should still hold every event by itself.

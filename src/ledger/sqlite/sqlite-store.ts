@@ -63,6 +63,15 @@ class SqliteStore implements Store {
     return this.#transact(work);
   }
 
+  isUndisturbed(): boolean {
+    try {
+      return this.#dataVersion !== undefined && this.#writer?.run('pragma data_version') === this.#dataVersion;
+    } catch {
+      // Such as a lock held for a moment. A write waits for that, and reports anything worse.
+      return false;
+    }
+  }
+
   #transact<T>(work: (writer: Connection) => Promise<T>): Promise<T> {
     return this.#inTurn(async (writer) => {
       await this.#patiently(() => {
