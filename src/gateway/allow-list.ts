@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { hot } from '../run/hot-schema.ts';
 import { nameOr, Refused } from './refused.ts';
 
 const isObject = (value: unknown): value is Record<string, unknown> =>
@@ -34,7 +35,7 @@ export function only<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.inf
 
 /** What `schema` keeps of a request, and the names of the fields that it left out. */
 export function sift<T>(schema: z.ZodType<T>, request: unknown): { kept: T; dropped: string[] } {
-  const { data, error } = schema.safeParse(request);
+  const { data, error } = hot(schema).safeParse(request);
   if (error !== undefined) {
     const { path, message } = error.issues[0] as z.core.$ZodIssue;
     const place = path.join('.') || 'its top level';

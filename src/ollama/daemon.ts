@@ -2,6 +2,7 @@ import type * as z from 'zod';
 import { VouchlogError } from '../errors.ts';
 import { JsonError, parseJson } from '../proof/parse-json.ts';
 import type { Route } from '../run/events.ts';
+import { hot } from '../run/hot-schema.ts';
 import { isCloudName, localName, sameName } from './model-name.ts';
 import { SharedQuestion } from './shared-question.ts';
 import { type Exchange, type SendOptions, Transport } from './transport.ts';
@@ -135,7 +136,7 @@ export class Daemon {
 
 function readAnswer<T>(route: QuestionRoute, shape: z.ZodType<T>, body: Buffer): T {
   try {
-    const { data, error } = shape.safeParse(parseJson(body));
+    const { data, error } = hot(shape).safeParse(parseJson(body));
     if (error === undefined) return data;
     const place = error.issues[0]?.path.join('.') || 'the top level';
     throw new DaemonFault('malformed', `The answer to ${route} is missing or malformed at ${place}.`);

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import * as z from 'zod';
 import type { Route } from '../run/events.ts';
+import { hot } from '../run/hot-schema.ts';
 import { isRemote, recordable } from './wire.ts';
 
 const count = z.int().nonnegative().optional();
@@ -60,7 +61,7 @@ export function readFrame(route: Route, line: string, sentModel: string): { fram
     return { problem: 'the reply is not JSON' };
   }
   if (value instanceof Object && 'error' in value) return { problem: 'the daemon reported an error in its reply' };
-  const frame = frameShape.safeParse(value).data;
+  const frame = hot(frameShape).safeParse(value).data;
   if (frame?.[CARRIER[route]] === undefined) return { problem: `the reply does not have the shape of ${route}` };
   if (isRemote(frame as object)) return { problem: 'the reply came from a remote host' };
   if (frame.model !== sentModel) return { problem: 'the reply names another model than the request' };

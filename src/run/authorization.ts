@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { canonicalSha256 } from '../proof/canonical-json.ts';
 import { lineField, sha256Field } from './fields.ts';
 
 const MAX_SECONDS = 14 * 24 * 60 * 60;
@@ -62,6 +63,15 @@ export const authorizationSchema = z.union([modelAuthorizationSchema, taskAuthor
 
 export type ModelAuthorization = z.infer<typeof modelAuthorizationSchema>;
 export type Authorization = z.infer<typeof authorizationSchema>;
+
+const ids = new WeakMap<Authorization, string>();
+
+/** A gateway puts the same document to the rules in every call, so each is hashed once. Nothing may change a document. */
+export function idOf(authorization: Authorization): string {
+  const id = ids.get(authorization) ?? canonicalSha256(authorization);
+  ids.set(authorization, id);
+  return id;
+}
 
 export function approvesModel(authorization: Authorization): authorization is ModelAuthorization {
   return 'model' in authorization;

@@ -1,5 +1,4 @@
-import { canonicalSha256 } from '../proof/canonical-json.ts';
-import type { ModelAuthorization } from './authorization.ts';
+import { idOf, type ModelAuthorization } from './authorization.ts';
 import { obstacleToResuming } from './checkpoint.ts';
 import { decideEpisode, type EpisodeFact } from './episode.ts';
 import type { DataOf, Fact } from './events.ts';
@@ -37,7 +36,7 @@ export function decide(state: RunState, fact: Fact, now: Circumstances): Objecti
     case 'authorization.recorded@1':
       return (
         outside(state, 'authorization') ??
-        unless(fact.data.id === canonicalSha256(fact.data.document), 'the id is not that of the document')
+        unless(fact.data.id === idOf(fact.data.document), 'the id is not that of the document')
       );
     case 'authorization.rejected@1':
       return outside(state, 'authorization');

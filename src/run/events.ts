@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { authorizationSchema } from './authorization.ts';
 import { episodeEvents } from './episode.ts';
 import { countField, lineField, sha256Field } from './fields.ts';
+import { hot } from './hot-schema.ts';
 import { refusalSchema } from './refusal.ts';
 
 export const RULES_VERSION = 1;
@@ -130,13 +131,11 @@ export type Residency = z.infer<typeof residencySchema>;
 export type Completion = z.infer<typeof completionSchema>;
 export type Observation = DataOf<'identity.observed@1'>;
 
-/** Compiling the schemas pays only for more events than one receipt or one page of runs has. */
-const INTERPRETED = 1000;
-let checked = 0;
-
 /** Why a type and its data are not a fact of a run, if they are not. */
 export function malformation(type: string, data: unknown): string | undefined {
   if (!Object.hasOwn(runEvents, type)) return 'a run has no such type of event';
-  const [issue] = runEvents[type as FactType].safeParse(data, { jitless: checked++ < INTERPRETED }).error?.issues ?? [];
+  const schema = runEvents[type as FactType];
+  if (hot(schema).validate(data, { jitless: true })) return undefined;
+  const [issue] = schema.safeParse(data).error?.issues ?? [];
   return issue && `its data is malformed at ${['data', ...issue.path].join('.')} (${issue.message})`;
 }
