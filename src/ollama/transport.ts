@@ -1,4 +1,5 @@
-import { Agent, type IncomingMessage, request } from 'node:http';
+import { type IncomingMessage, request } from 'node:http';
+import { ConnectionPool } from './connection-pool.ts';
 
 export const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 
@@ -28,14 +29,11 @@ interface Trip {
 
 /** HTTP to one address. `fetch` will not do: it gives up after 300 s, and a proxy setting can capture it. */
 export class Transport {
-  readonly #host: string;
-  readonly #port: number;
   readonly #authority: string;
-  readonly #agent = new Agent({ keepAlive: true, noDelay: true });
+  readonly #agent: ConnectionPool;
 
   constructor(url: URL) {
-    this.#host = url.hostname.replace(/^\[|\]$/g, '');
-    this.#port = Number(url.port || 80);
+    this.#agent = new ConnectionPool(url);
     this.#authority = url.host;
   }
 
@@ -108,8 +106,6 @@ export class Transport {
       if (body) headers.push('content-type', 'application/json', 'content-length', String(body.length));
       const outgoing = request({
         agent: this.#agent,
-        host: this.#host,
-        port: this.#port,
         path,
         method: body ? 'POST' : 'GET',
         headers,

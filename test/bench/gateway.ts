@@ -1,7 +1,7 @@
 // The same calls on a warm tiny model, straight to Ollama and through `vouchlog gateway`, taken in turn.
 import assert from 'node:assert/strict';
 import { fileURLToPath } from 'node:url';
-import { gatewayProcess, messages, poster } from '../support/gateway.ts';
+import { clientsOf, collect, gatewayProcess, messages, poster } from '../support/gateway.ts';
 import { startOllama } from '../support/ollama.ts';
 import { authorizationFor } from '../support/runs.ts';
 
@@ -21,6 +21,21 @@ const workloads = [
   { work: '500 tokens, streamed', rounds: 30, path: '/api/chat', body: { ...chat, model: 'babble:v1', stream: true } },
 ];
 
+/** What apps call, and the least that can call: a client's own time counts on both sides, and so lowers the ratio. */
+const clients = {
+  ollama(url) {
+    const { ollama } = clientsOf(url);
+    return async (path, body) => {
+      const answer = await ollama[path.slice('/api/'.length)]({ ...body });
+      if (body.stream) await collect(answer);
+    };
+  },
+  'node:http'(url) {
+    const post = poster(url);
+    return async (path, body) => assert.equal((await post(path, body)).status, 200);
+  },
+};
+
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const rounded = (value) => Number(value.toFixed(2));
 
@@ -35,25 +50,23 @@ export async function benchGateway() {
     budget,
   });
   const gateway = await gatewayProcess(ollama.url, [tiny, babble]);
-  const [direct, governed] = [poster(ollama.url), poster(gateway.url)];
-  const timed = async (post, path, body) => {
+  const timed = async (call, path, body) => {
     const start = performance.now();
-    assert.equal((await post(path, body)).status, 200);
+    await call(path, body);
     return performance.now() - start;
   };
   try {
     const rows = [];
     for (const { work, rounds, path, via = path, body } of workloads) {
-      const pairs = [];
-      for (let round = 0; round < 1.5 * rounds; round++)
-        pairs.push([await timed(direct, path, body), await timed(governed, via, body)]);
-      const [directMs, gatewayMs] = [0, 1].map((side) => median(pairs.slice(-rounds).map((pair) => pair[side])));
-      rows.push({
-        work,
-        directMs: rounded(directMs),
-        gatewayMs: rounded(gatewayMs),
-        ratio: rounded(gatewayMs / directMs),
-      });
+      for (const client of via === path ? Object.keys(clients) : ['node:http']) {
+        const [direct, governed] = [ollama.url, gateway.url].map(clients[client]);
+        const pairs = [];
+        for (let round = 0; round < 1.5 * rounds; round++)
+          pairs.push([await timed(direct, path, body), await timed(governed, via, body)]);
+        const [directMs, gatewayMs] = [0, 1].map((side) => median(pairs.slice(-rounds).map((pair) => pair[side])));
+        const ratio = rounded(gatewayMs / directMs);
+        rows.push({ work, client, directMs: rounded(directMs), gatewayMs: rounded(gatewayMs), ratio });
+      }
     }
     return rows;
   } finally {

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { messageOf } from '../../errors.ts';
 import { readInput } from '../../files.ts';
@@ -45,6 +46,7 @@ async function serve(flags: Flags): Promise<void> {
   checkGatewayOptions(options);
   await withRecording(flags, async (ledger) => {
     const gateway = await startGateway(ledger, options);
+    optimiseEarly();
     process.on('SIGHUP', () => reload(gateway, auth));
     const stopped = drainOnSignal(gateway);
     const { url } = gateway;
@@ -56,6 +58,11 @@ async function serve(flags: Flags): Promise<void> {
     );
     await stopped;
   });
+}
+
+/** Node 20 optimises code that runs once a call only after thousands of calls. Later versions do not know this flag. */
+function optimiseEarly(): void {
+  if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=4000');
 }
 
 async function readAuthorizations(paths: readonly string[]): Promise<Map<string, Buffer>> {
