@@ -22,7 +22,17 @@ export async function loadRun(view: SealedView, reference: string): Promise<Load
 export function foldRun({ control }: SealedView, events: readonly SealedEvent[]): LoadedRun {
   const revokedAt: RevokedAt = (id) => control.revocations.get(id)?.seq;
   const state = fold(events, revokedAt);
-  return { events, state, receipt: receiptOf(state, events.at(-1)?.leaf ?? ''), revokedAt };
+  let receipt: Receipt | undefined;
+  return {
+    events,
+    state,
+    revokedAt,
+    // Its hashes take as long as the fold, and a list of runs needs none of them.
+    get receipt(): Receipt {
+      receipt ??= receiptOf(state, events.at(-1)?.leaf ?? '');
+      return receipt;
+    },
+  };
 }
 
 /** The receipt of a run: an id, a unique prefix of one, or `latest`. */

@@ -61,7 +61,7 @@ export async function provenRun(view: SealedView, { seq, ...listed }: ListedRun)
 }
 
 async function scanTails(view: SealedView, runs: readonly LoadedRun[]): Promise<string[]> {
-  const tails = runs.flatMap(({ events, receipt }) => (receipt.final ? [] : [events.at(-1) as SealedEvent]));
+  const tails = runs.flatMap(({ events, state }) => (state.step === 'nothing' ? [] : [events.at(-1) as SealedEvent]));
   if (tails.length === 0) return [];
   const lastSeqs = new Map(tails.map(({ stream, seq }) => [stream, seq]));
   const oldest = tails.reduce((least, { seq }) => Math.min(least, seq), view.seal.size);
