@@ -46,7 +46,7 @@ export async function rate(ms: number, ...steps: (() => number | Promise<number>
 }
 
 /** Runs Node as a whole process, which must succeed. Resolves to its milliseconds, and to what it wrote to fd 3. */
-export async function node(args: string[], cwd?: string) {
+async function node(args: string[], cwd?: string) {
   const start = performance.now();
   const child = spawn(process.execPath, args, { cwd, stdio: ['ignore', 'ignore', 'pipe', 'pipe'] });
   const [[code], stderr, report] = await Promise.all([
@@ -59,6 +59,17 @@ export async function node(args: string[], cwd?: string) {
 }
 
 export const commandMs = async (args: string[], cwd?: string) => (await node([launcher, ...args], cwd)).ms;
+
+const TIME_CHILD = `const { spawnSync } = require('node:child_process');
+const start = performance.now();
+const { status } = spawnSync(process.execPath, process.argv.slice(1), { stdio: ['ignore', 'pipe', 2] });
+require('node:fs').writeSync(3, String(performance.now() - start));
+process.exitCode = status ?? 1;`;
+
+/** For a short process. A small one starts it, because forking the large benchmark takes half as long as a bare Node. */
+export async function startupMs(args: string[]) {
+  return Number((await node(['--eval', TIME_CHILD, '--', ...args])).report);
+}
 
 // On Linux, maxRSS starts at the size of the process that forked, which here is the far larger benchmark.
 const REPORT_PEAK = `import { readFileSync, writeSync } from 'node:fs';

@@ -2,11 +2,11 @@ import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { startScriptedDaemon } from '../../src/ollama/scripted-daemon.ts';
-import { tempDir, workspace } from '../support/cli.ts';
+import { launcher, tempDir, workspace } from '../support/cli.ts';
 import { authorizationFor } from '../support/runs.ts';
 import { newFile, OURS, peer, RAW, rawSqlite, scanAndParse, vouchlog } from './contenders.ts';
 import { type Fixture, ledgerOfEvents, ledgerOfRuns, RUNS_OF_1000_EVENTS } from './fixtures.ts';
-import { commandMs, interleaved, node, peakMb, rate, type Sizes } from './measure.ts';
+import { commandMs, interleaved, peakMb, rate, type Sizes, startupMs } from './measure.ts';
 import { count, type Row, ratio, under } from './table.ts';
 import { fill } from './workload.ts';
 
@@ -79,8 +79,8 @@ export async function* startup({ runs, rounds }: Sizes): AsyncGenerator<Row> {
       ['A page of `runs`', ['runs']],
     ] as const) {
       const figures = await interleaved(5 * rounds, {
-        [OURS]: () => commandMs([...args, '--ledger', file]),
-        [bare]: async () => (await node(['--eval', '0'])).ms,
+        [OURS]: () => startupMs([launcher, ...args, '--ledger', file]),
+        [bare]: () => startupMs(['--eval', '0']),
       });
       const checks = [ratio(figures, bare, { max: 3 })];
       yield { work: `${shown} as a process, ${count(events)} events`, unit: 'ms', figures, checks };
