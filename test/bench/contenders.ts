@@ -40,12 +40,14 @@ export function scanAndParse(db: Database.Database) {
   return count;
 }
 
-export const DURABLE = ['journal_mode = wal', 'synchronous = full', 'fullfsync = on', 'wal_autocheckpoint = 8000'];
+export const DURABLE = ['journal_mode = wal', 'synchronous = full', 'fullfsync = on'];
+/** What vouchlog adds once it has seen a large group. */
+const BULK = [...DURABLE, 'wal_autocheckpoint = 8000'];
 
 /** The ceiling: a prepared insert of ready text, one unique index, the same pragmas, no validation, hash or signature. */
-export function rawSqlite(file = newFile()): Contender {
+export function rawSqlite(file = newFile(), pragmas = BULK): Contender {
   const db = new Database(file);
-  for (const pragma of [...DURABLE, 'secure_delete = on']) db.pragma(pragma);
+  for (const pragma of [...pragmas, 'secure_delete = on']) db.pragma(pragma);
   db.exec(`create table events (seq integer primary key, stream text, version integer, type text, body text);
     create unique index events_by_stream on events (stream, version)`);
   const insert = db.prepare('insert into events (stream, version, type, body) values (?, ?, ?, ?)');
@@ -78,12 +80,12 @@ export async function peer(name: 'emmett' | 'emmett-postgres' | 'evtstore' | 'hy
 }
 
 /** An empty store of each kind. */
-export async function embeddedStores(): Promise<Record<string, Contender>> {
+export async function embeddedStores(pragmas = BULK): Promise<Record<string, Contender>> {
   return {
     [OURS]: await vouchlog(),
-    [RAW]: rawSqlite(),
-    Emmett: await (await peer('emmett'))(newFile(), DURABLE),
-    evtstore: await (await peer('evtstore'))(newFile(), DURABLE),
+    [RAW]: rawSqlite(newFile(), pragmas),
+    Emmett: await (await peer('emmett'))(newFile(), pragmas),
+    evtstore: await (await peer('evtstore'))(newFile(), pragmas),
     Hypercore: await (await peer('hypercore'))(tempDir()),
   };
 }

@@ -20,7 +20,9 @@ say({ started: true });
 for (let turn = Number(first); ; ) {
   const ledger = await openLedger({ location });
   do {
-    await Promise.all([0, 1, 2].map((lane) => append(ledger, `${name}.${turn}.${lane}`, turn + lane)));
+    // Now and then a group is large enough to lengthen the log.
+    const lanes = [...Array(turn % 10 === 1 ? 12 : 3).keys()];
+    await Promise.all(lanes.map((lane) => append(ledger, `${name}.${turn}.${lane}`, turn + lane)));
     if (turn % 7 === 0)
       say({
         run: (await runTask(ledger, { authorization, task: 'threshold', seeds: turn, agent: 'reference' })).runs[0],

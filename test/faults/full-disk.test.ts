@@ -11,11 +11,11 @@ import { tempDir } from '../support/cli.ts';
 import { clientsOf, messages } from '../support/gateway.ts';
 import { assertEnded, assertSound, draws, reading, soak, startGateway, startScript } from './support.ts';
 
-const mountAt = (folder: string, then: string) => [
+const mountAt = (folder: string, then: string, MiB = 4) => [
   '-rm',
   'sh',
   '-c',
-  `mount -t tmpfs -o size=4m tmpfs "$0" && ${then}`,
+  `mount -t tmpfs -o size=${MiB}m tmpfs "$0" && ${then}`,
   folder,
 ];
 const skip =
@@ -112,6 +112,18 @@ describe('a full disk', { skip }, () => {
       assertEnded(await space.sh(`${inside}; ${append} && vouchlog verify`), 0);
       assert.equal(readFileSync(join(space.seen, '.vouchlog', '.gitignore'), 'utf8'), '*\n');
     }
+  });
+
+  test('holds mostly events, and not their log, after bulk writes', () => {
+    const disk = tempDir();
+    const fill = `const ledger = await (await import(process.env.LIBRARY)).openLedger({ location: process.argv[1] });
+      const events = Array(100).fill({ type: 'noted', data: 'x'.repeat(300) });
+      while (await ledger.append('notes', events).catch(() => false));
+      console.log((await import('node:fs')).statSync(process.argv[1]).size);`;
+    const run = '"$NODE" --input-type=module --eval "$FILL" "$0/ledger.db"';
+    const env = { ...process.env, NODE: process.execPath, FILL: fill, LIBRARY: import.meta.resolve('#dist/index.js') };
+    const { stdout, stderr } = spawnSync('unshare', mountAt(disk, run, 20), { env, encoding: 'utf8' });
+    assert.ok(Number(stdout) > 12 * 2 ** 20, stdout + stderr);
   });
 
   test('under an output is an error that keeps the old file and leaves no other', async (t) => {

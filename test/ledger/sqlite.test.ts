@@ -27,6 +27,16 @@ async function closedLedger() {
   return location;
 }
 
+test('only bulk writes lengthen the log', async () => {
+  const ledger = await openLedger({ location: newLocation() });
+  const pages = () => ledger.store.write((transaction) => transaction.select(verbatim('pragma wal_autocheckpoint')));
+  await ledger.append('a', Array(31).fill(events[0]));
+  assert.deepEqual(await pages(), [[1000]]);
+  await ledger.append('a', Array(32).fill(events[0]));
+  assert.deepEqual(await pages(), [[8000]]);
+  await ledger.close();
+});
+
 test('a writer uses WAL with full durability, and leaves one plain file that reading does not change', async () => {
   const location = await closedLedger();
   const writer = await openLedger({ location });

@@ -4,12 +4,9 @@ import { builderFor } from '../../../migrations/flavour.ts';
 import { sqliteFlavour } from '../../../migrations/sqlite-flavour.ts';
 import { given } from '../statements.ts';
 import type { Builder, Insertion, Statement, Transaction } from '../store.ts';
-import { lengthenWal } from './journal.ts';
 import { storeError } from './store-error.ts';
 
 const builder: Builder = builderFor(sqliteFlavour);
-
-const BULK_ROWS = 32;
 
 const selectTableNames: Statement<[], [string]> = () =>
   builder.selectFrom('sqlite_schema').select('name').where('type', '=', 'table');
@@ -24,7 +21,7 @@ function insertInto({ table, columns, onConflict = '' }: Insertion<readonly unkn
 export class Connection implements Transaction {
   undisturbed = false;
   readonly db: Database;
-  #longLog = false;
+  largestInsert = 0;
   readonly #prepared = new WeakMap<object, { prepared: Prepared; values: readonly unknown[] }>();
 
   constructor(db: Database) {
@@ -86,7 +83,7 @@ export class Connection implements Transaction {
   async insert<Row extends readonly unknown[]>(insertion: Insertion<Row>, rows: readonly Row[]): Promise<void> {
     const { prepared } = this.#prepare(insertion, (db) => insertInto(insertion)(db));
     for (const row of rows) prepared.run(...row);
-    if (rows.length >= BULK_ROWS) this.#longLog ||= lengthenWal(this.db);
+    this.largestInsert = Math.max(this.largestInsert, rows.length);
   }
 
   readonly #commands = new Map<string, Prepared>();

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statfsSync } from 'node:fs';
 import type { Database } from 'better-sqlite3';
 import { openDatabase } from './database.ts';
 
@@ -28,11 +28,12 @@ export function enterWal(db: Database): boolean {
 
 /**
  * Large groups write the same index pages again and again, and a checkpoint copies each only once. Small ones keep
- * the default of 1,000 pages, because a log that is still growing is slower to flush.
+ * the default of 1,000 pages, because a log that is still growing is slower to flush. So does a disk with little
+ * room, which the log must not fill before it has been copied.
  */
-export function lengthenWal(db: Database): true {
-  db.pragma('wal_autocheckpoint = 8000');
-  return true;
+export function lengthenWal(db: Database): void {
+  const { bavail, bsize } = statfsSync(db.name);
+  if (bavail * bsize > 2 ** 30) db.pragma('wal_autocheckpoint = 8000');
 }
 
 function closeAsPlainFile(db: Database): boolean {

@@ -7,8 +7,10 @@ import { verbatim } from '../statements.ts';
 import type { Queries, Statement, Store, StoreOptions, Transaction } from '../store.ts';
 import { Connection } from './connection.ts';
 import { openDatabase } from './database.ts';
-import { abandon, enterWal, leaveWal } from './journal.ts';
+import { abandon, enterWal, leaveWal, lengthenWal } from './journal.ts';
 import { isBusy, storeError } from './store-error.ts';
+
+const BULK_ROWS = 32;
 
 export function openSqliteStore(path: string, options: StoreOptions): Store {
   try {
@@ -37,6 +39,7 @@ class SqliteStore implements Store {
   readonly #inode: number;
   #writer: Connection | undefined;
   #inWal = false;
+  #writesInBulk = false;
   #dataVersion: unknown;
   #turn: Promise<unknown> = Promise.resolve();
 
@@ -74,6 +77,10 @@ class SqliteStore implements Store {
 
   #transact<T>(work: (writer: Connection) => Promise<T>): Promise<T> {
     return this.#inTurn(async (writer) => {
+      if (!this.#writesInBulk && writer.largestInsert >= BULK_ROWS) {
+        this.#writesInBulk = true;
+        lengthenWal(writer.db);
+      }
       await this.#patiently(() => {
         this.#inWal ||= enterWal(writer.db);
         return this.#inWal && Boolean(writer.run('begin immediate'));
