@@ -26,9 +26,16 @@ export class ConnectionPool extends Agent {
     const socket = connect({ host: this.#host, port: this.#port, noDelay: true });
     this.#open.add(socket);
     return socket
-      .on('free', () => this.#idle.push(socket.unref()))
+      .on('free', () => this.#keep(socket))
       .on('error', () => {})
       .on('close', () => this.#open.delete(socket));
+  }
+
+  #keep(socket: Socket): void {
+    // As Node's own pool does. The last request would otherwise stay in memory, with its body and its reply.
+    Object.assign(socket, { _httpMessage: null });
+    if (this.#idle.length < this.maxFreeSockets) this.#idle.push(socket.unref());
+    else socket.destroy();
   }
 
   override destroy(): void {

@@ -2,6 +2,8 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { Daemon } from '../../src/ollama/daemon.ts';
 import { SCRIPTED_TAG, scriptedModel, startScriptedDaemon } from '../../src/ollama/scripted-daemon.ts';
 import { MAX_REPLY_BYTES } from '../../src/ollama/transport.ts';
@@ -143,6 +145,16 @@ test('a dropped pooled connection repeats a question, but never an inference', a
   assert.equal(await daemon.version(signal), '0.24.0');
   assert.equal((await daemon.send('/api/chat', body, { signal })).result, 'connection-failed');
   assert.equal(scripted.inferences().length, 1);
+});
+
+test('an idle connection keeps nothing of its last call in memory', async (t) => {
+  setFlagsFromString('--expose-gc');
+  const { daemon } = await connect(t);
+  const reader = new WeakRef(() => {});
+  await daemon.send('/api/chat', body, { signal, onChunk: reader.deref() });
+  await sleep(10);
+  runInNewContext('gc')();
+  assert.equal(reader.deref(), undefined);
 });
 
 test('a reply past the cap is cut off', async (t) => {
