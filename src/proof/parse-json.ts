@@ -34,7 +34,7 @@ export interface ParseOptions {
 /** Finding a syntax error takes a second parse, by a far slower parser. */
 const LONGEST_LOCATED = 4 * 2 ** 20;
 
-/** Strict JSON: no duplicate keys, comments, trailing commas or deep nesting. */
+/** Strict JSON: no duplicate keys, comments, trailing commas, deep nesting or huge keys. */
 export function parseJson(input: string | Uint8Array, { exactNumbers = false }: ParseOptions = {}): Json {
   const text = typeof input === 'string' ? input : decodeText(input);
   try {
@@ -52,11 +52,14 @@ export function parseJson(input: string | Uint8Array, { exactNumbers = false }: 
   }
 }
 
+/** V8 hashes a longer string by its length alone, so many such keys would take quadratic time. */
+const MAX_KEY_LENGTH = 16_000;
+
 const STRUCTURE = /["[\]{}]/g;
 const STRUCTURE_OR_NUMBER = /["[\]{}]|-?\d[\d.e+-]*/gi;
 const COLON = /\s*:/y;
 
-/** The first thing that `JSON.parse` would lose without a word, if the text is JSON. Deep nesting throws at once. */
+/** The first thing that `JSON.parse` would lose without a word, if the text is JSON. A limit throws at once. */
 function lossIn(text: string, exactNumbers: boolean): JsonError | undefined {
   const scanner = exactNumbers ? STRUCTURE_OR_NUMBER : STRUCTURE;
   const open: (Set<string> | undefined)[] = [];
@@ -68,6 +71,8 @@ function lossIn(text: string, exactNumbers: boolean): JsonError | undefined {
       scanner.lastIndex = COLON.lastIndex = endOfString(text, index);
       if (!COLON.test(text)) continue;
       const written = text.slice(index, scanner.lastIndex);
+      if (written.length - 2 > MAX_KEY_LENGTH)
+        throw errorAt(text, index, `a JSON key of over ${MAX_KEY_LENGTH} characters`);
       const key: string = written.includes('\\') ? JSON.parse(written) : written.slice(1, -1);
       const keys = open.at(-1);
       if (keys?.has(key)) loss ??= errorAt(text, index, 'duplicate JSON key', JSON.stringify(key));

@@ -22,6 +22,8 @@ const cappedGateway = async (t, space, heapMiB?: number) =>
 const nested = (depth: number) => '['.repeat(depth) + ']'.repeat(depth);
 const event = (data: string) => `{"type":"noted","data":${data}}\n`;
 const emptyObjects = (bytes: number) => `[${'{},'.repeat(bytes / 3)}{}]`;
+const longKeys = (count: number, length: number) =>
+  Array.from({ length: count }, (_, index) => `"${String(index).padStart(length, 'k')}":0`).join();
 const bundleHeader = () => `${readFileSync(join(keptFolder, 'whole.bundle'), 'utf8').split('\n')[0]}\n`;
 
 const append = 'vouchlog append --stream notes';
@@ -88,6 +90,29 @@ const cases = {
     run: `${review} input`,
     code: 3,
     said: /48,?000/,
+  },
+  'long names and large numbers in an authorization': {
+    input: () =>
+      JSON.stringify(
+        authorizationFor({
+          approvedBy: 'x'.repeat(201),
+          model: { tag: `${'x'.repeat(400)}:v1` },
+          budget: { contextTokens: 100_000_001 },
+          lifecycle: { totalSeconds: 14 * 86_400 + 1, maxRequests: 1_000_001, maxRetries: 101 },
+          disclosure: { include: ['x'.repeat(1001)] },
+          task: { names: ['threshold'], maxSteps: 1001 },
+        }),
+      ),
+    run: `${review} input`,
+    code: 3,
+    said: /approvedBy.*model.tag.*contextTokens.*totalSeconds.*maxRequests.*maxRetries.*include.*maxSteps/,
+  },
+  'too many signatures on a seal': {
+    run: `${filled} (vouchlog seal; yes '— witness AAAAAAAA' | head -99) > input
+      vouchlog verify --extends input && echo '— witness AAAAAAAA' >> input || exit 9
+      vouchlog verify --extends input`,
+    code: 2,
+    said: /malformed/,
   },
   'a huge file as the key': { size: 1500 * MiB, run: `${filled} vouchlog verify --key input`, code: 2, said: /limit/ },
   'an endless pipe as the key': { run: `${filled} vouchlog verify --key <(yes)`, code: 2, said: /limit/ },
@@ -203,6 +228,17 @@ describe('under a cap on memory and processor time', {
     for (const call of calls) assert.equal((await call).status, 200);
   });
 
+  test('the task page reads no huge click, and ends an episode of endless rejected ones', async (t) => {
+    const space = await scene(t);
+    space.write('input', tasks());
+    const play = 'exec "$NODE" "$LAUNCHER" 2>&1 task play --auth input --task threshold --listen 127.0.0.1:0';
+    const { post } = clientsOf(await startGateway(t, () => startScript(space, capped(play))));
+    assert.equal((await post('/click', 'x'.repeat(64 * 1024 + 1))).status, 413);
+    let clicks = 2;
+    while (clicks < 200 && !(await (await post('/click', { frame: 'none', control: 'c1' })).json()).done) clicks++;
+    assert.equal(clicks, 100);
+  });
+
   test('the gateway refuses what is too large, too deep or has too many values, and goes on', async (t) => {
     const space = await scene(t);
     const { post } = await cappedGateway(t, space);
@@ -214,6 +250,8 @@ describe('under a cap on memory and processor time', {
       [chat(`"pad":"${'x'.repeat(32 * MiB)}"`), 413],
       [chat(`"pad":${emptyObjects(31 * MiB)}`), 413],
       [chat(`"pad":${nested(100_000)}`), 400],
+      [chat(longKeys(1800, 17_000)), 400],
+      [chat(longKeys(1900, 16_000)), 200],
       [`{${keys},"model":"scripted:v1","messages":[{"role":"assistant","tool_calls":[${toolCalls}]}]}`, 200],
       [chat(`"pad":"${'x'.repeat(31 * MiB)}"`), 200],
     ])
