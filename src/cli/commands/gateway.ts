@@ -62,7 +62,7 @@ async function serve(flags: Flags): Promise<void> {
 
 /** Node 20 optimises code that runs once a call only after thousands of calls. Later versions do not know this flag. */
 function optimiseEarly(): void {
-  if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=4000');
+  if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=1000');
 }
 
 async function readAuthorizations(paths: readonly string[]): Promise<Map<string, Buffer>> {
