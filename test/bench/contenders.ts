@@ -40,12 +40,13 @@ export function scanAndParse(db: Database.Database) {
   return count;
 }
 
-export const DURABLE = ['journal_mode = wal', 'synchronous = full', 'fullfsync = on'];
-/** What vouchlog adds once it has seen a large group. */
-const BULK = [...DURABLE, 'wal_autocheckpoint = 8000'];
+const DURABLE = ['journal_mode = wal', 'synchronous = full', 'fullfsync = on'];
+/** Those of vouchlog's writing connection, and what it adds once it has seen a large group. */
+export const WRITING = [...DURABLE, 'cache_size = -4000'];
+export const BULK = [...WRITING, 'wal_autocheckpoint = 8000'];
 
 /** The ceiling: a prepared insert of ready text, one unique index, the same pragmas, no validation, hash or signature. */
-export function rawSqlite(file = newFile(), pragmas = BULK): Contender {
+export function rawSqlite(file = newFile(), pragmas = DURABLE): Contender {
   const db = new Database(file);
   for (const pragma of [...pragmas, 'secure_delete = on']) db.pragma(pragma);
   db.exec(`create table events (seq integer primary key, stream text, version integer, type text, body text);
@@ -80,7 +81,7 @@ export async function peer(name: 'emmett' | 'emmett-postgres' | 'evtstore' | 'hy
 }
 
 /** An empty store of each kind. */
-export async function embeddedStores(pragmas = BULK): Promise<Record<string, Contender>> {
+export async function embeddedStores(pragmas = DURABLE): Promise<Record<string, Contender>> {
   return {
     [OURS]: await vouchlog(),
     [RAW]: rawSqlite(newFile(), pragmas),

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { needsPostgres, startPostgres } from '../support/postgres.ts';
-import { closeAll, DURABLE, embeddedStores, OURS, peer, RAW, vouchlog } from './contenders.ts';
+import { BULK, closeAll, embeddedStores, OURS, peer, RAW, vouchlog, WRITING } from './contenders.ts';
 import { interleaved, mapValues, rate, type Sizes } from './measure.ts';
 import { count, fastest, type Row, ratio } from './table.ts';
 import { Appends, appendAll, type Contender, fill, STREAM_LENGTH, streamName } from './workload.ts';
@@ -18,7 +18,7 @@ function race(stores: Record<string, Contender>, { rounds, roundMs }: Sizes, ste
   );
 }
 
-async function raceOnEmpty(sizes: Sizes, stepsOf: Steps, pragmas?: string[]) {
+async function raceOnEmpty(sizes: Sizes, stepsOf: Steps, pragmas = BULK) {
   const stores = await embeddedStores(pragmas);
   return race(stores, sizes, stepsOf).finally(() => closeAll(stores));
 }
@@ -44,7 +44,7 @@ export async function* concurrent(sizes: Sizes): AsyncGenerator<Row> {
 }
 
 export async function* single(sizes: Sizes): AsyncGenerator<Row> {
-  const figures = await raceOnEmpty(sizes, appenders(1), DURABLE);
+  const figures = await raceOnEmpty(sizes, appenders(1), WRITING);
   const checks = [ratio(figures, 'Emmett', { min: 3 }), ratio(figures, RAW, { min: 0.5 })];
   yield { work: 'One append at a time', unit, figures, checks };
 }

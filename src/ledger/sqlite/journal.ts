@@ -23,6 +23,8 @@ export function enterWal(db: Database): boolean {
   db.pragma('synchronous = full');
   db.pragma('fullfsync = on');
   db.pragma('secure_delete = on');
+  // A commit that has split a page walks the whole cache, so the default of 16 MB costs more than it saves.
+  db.pragma('cache_size = -4000');
   return inWal();
 }
 
