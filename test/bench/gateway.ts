@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { clientsOf, collect, gatewayProcess, messages, poster } from '../support/gateway.ts';
 import { startOllama } from '../support/ollama.ts';
 import { authorizationFor } from '../support/runs.ts';
+import { median } from './measure.ts';
 
 const model = 'tiny:v1';
 const budget = { contextTokens: 8192, outputTokens: 500 };
@@ -36,7 +37,6 @@ const clients = {
   },
 };
 
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const rounded = (value) => Number(value.toFixed(2));
 
 export async function benchGateway() {

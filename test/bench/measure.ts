@@ -16,6 +16,8 @@ export type Figures = Record<string, number>;
 export const mapValues = <A, B>(object: Record<string, A>, map: (value: A, name: string) => B) =>
   Object.fromEntries(Object.entries(object).map(([name, value]) => [name, map(value, name)]));
 
+export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
 /** The median of each measurement. They take turns, starting one later each round, after a round to warm up. */
 export async function interleaved(rounds: number, measures: Record<string, () => Promise<number>>): Promise<Figures> {
   const names = Object.keys(measures);
@@ -27,7 +29,7 @@ export async function interleaved(rounds: number, measures: Record<string, () =>
       if (round > 0) samples[name].push(sample);
     }
   }
-  return mapValues(samples, (values) => values.sort((a, b) => a - b)[values.length >> 1]);
+  return mapValues(samples, median);
 }
 
 /** Per second. Each step resolves to how much it did, and is repeated, beside the others, until the time is up. */

@@ -9,7 +9,7 @@ import { sha256 } from '../../src/proof/sha256.ts';
 import { bigFiles, scene } from '../review/support.ts';
 import { tempDir } from '../support/cli.ts';
 import { clientsOf, messages } from '../support/gateway.ts';
-import { assertEnded, assertSound, draws, reading, soak, startGateway, startScript } from './support.ts';
+import { assertEnded, assertSound, draws, reading, serving, soak, startScript, urlOf } from './support.ts';
 
 const mountAt = (folder: string, then: string, MiB = 4) => [
   '-rm',
@@ -92,7 +92,7 @@ describe('a full disk', { skip }, () => {
 
   test('makes the gateway fail each call unsent, until there is room', async (t) => {
     const space = await withSmallDisk(t);
-    const url = await startGateway(t, (command) => space.start(`${command} ${space.flags.join(' ')} ${onDisk}`));
+    const url = await urlOf(t, space.start(serving(`gateway ${space.flags.join(' ')} ${onDisk}`)));
     const call = async () =>
       (await clientsOf(url).post('/api/chat', { model: 'scripted:v1', messages, stream: false })).status;
     space.leavePages(0);

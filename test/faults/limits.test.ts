@@ -8,16 +8,16 @@ import { scene, until } from '../review/support.ts';
 import { clientsOf, messages } from '../support/gateway.ts';
 import { authorizationFor } from '../support/runs.ts';
 import { taskAuthorization } from '../support/tasks.ts';
-import { assertEnded, soak, startGateway, startScript } from './support.ts';
+import { assertEnded, serving, soak, startScript, urlOf } from './support.ts';
 
 const MiB = 2 ** 20;
 const capped = (script: string, heapMiB = 512) =>
   `ulimit -d ${(heapMiB + 512) * 1024} -t 60; export NODE_OPTIONS=--max-old-space-size=${heapMiB}; ${script}`;
 
-const cappedGateway = async (t, space, heapMiB?: number) =>
-  clientsOf(
-    await startGateway(t, (command) => startScript(space, capped(`${command} ${space.flags.join(' ')}`, heapMiB))),
-  );
+const cappedServer = async (t, space, command: string, heapMiB?: number) =>
+  clientsOf(await urlOf(t, startScript(space, capped(serving(command), heapMiB))));
+const cappedGateway = (t, space, heapMiB?: number) =>
+  cappedServer(t, space, `gateway ${space.flags.join(' ')}`, heapMiB);
 
 const nested = (depth: number) => '['.repeat(depth) + ']'.repeat(depth);
 const event = (data: string) => `{"type":"noted","data":${data}}\n`;
@@ -231,8 +231,7 @@ describe('under a cap on memory and processor time', {
   test('the task page reads no huge click, and ends an episode of endless rejected ones', async (t) => {
     const space = await scene(t);
     space.write('input', tasks());
-    const play = 'exec "$NODE" "$LAUNCHER" 2>&1 task play --auth input --task threshold --listen 127.0.0.1:0';
-    const { post } = clientsOf(await startGateway(t, () => startScript(space, capped(play))));
+    const { post } = await cappedServer(t, space, 'task play --auth input --task threshold');
     assert.equal((await post('/click', 'x'.repeat(64 * 1024 + 1))).status, 413);
     let clicks = 2;
     while (clicks < 200 && !(await (await post('/click', { frame: 'none', control: 'c1' })).json()).done) clicks++;

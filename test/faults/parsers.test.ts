@@ -37,7 +37,7 @@ import { parseAuthorization } from '../../src/run/parse-authorization.ts';
 import { receiptOf } from '../../src/run/receipt.ts';
 import { rowOf } from '../../src/run/run-row.ts';
 import { saved } from '../audit/support.ts';
-import { keptFolder, keptReceipts } from '../format-1/kept.ts';
+import { keptFolder, keptLeaves, keptReceipts } from '../format-1/kept.ts';
 import { answer, finding, JPEG, PNG } from '../review/support.ts';
 import { authorizationFor } from '../support/runs.ts';
 import { taskAuthorization } from '../support/tasks.ts';
@@ -48,7 +48,6 @@ const kept = (name: string) => readFileSync(join(keptFolder, name), 'utf8');
 const seal = kept('before-rotation.seal');
 const key = parseVerifierKey(kept('first.vkey').trim());
 const receipts = [...keptReceipts.values()].map((text) => JSON.parse(text));
-const leaves = [...kept('whole.bundle').matchAll(/^\{"seq":\d+,"event":(.*)\}$/gm)].map(([, leaf]) => leaf);
 
 const model = 'scripted:v1';
 const tools = [{ type: 'function', function: { name: 'f', parameters: { type: 'object' } } }];
@@ -106,10 +105,13 @@ const parsers = {
     nearJson(chat),
     (text) => assert.deepEqual(parseJson(text, { exactNumbers: true }), JSON.parse(text)),
   ],
-  'a leaf': [nearText(...leaves), (text) => filingOf(text) && assert.equal(JSON.parse(text).type, filingOf(text).type)],
+  'a leaf': [
+    nearText(...keptLeaves),
+    (text) => filingOf(text) && assert.equal(JSON.parse(text).type, filingOf(text).type),
+  ],
   'a sealed run': [
     fc.constantFrom(...receipts).chain(({ run }) => {
-      const events = leaves
+      const events = keptLeaves
         .map((leaf, seq) => ({ ...JSON.parse(leaf), seq }))
         .filter(({ stream }) => stream === `run/${run}`);
       return nearValue(events.map(({ data }) => data)).map((text) =>

@@ -47,9 +47,11 @@ export async function reading({ ledger: location, home }, read) {
 export const assertSound = (space) =>
   reading(space, async (ledger) => assert.deepEqual((await ledger.verify()).problems, []));
 
-/** Starts a gateway that ends with the test, and gives its URL. `start` adds the flags to the command and runs it. */
-export function startGateway(t, start: (command: string) => ReturnType<typeof startScript>): Promise<string> {
-  const { child, done } = start('exec "$NODE" "$LAUNCHER" 2>&1 gateway --listen 127.0.0.1:0');
+/** The script of a command that serves on a free port, for `urlOf`. */
+export const serving = (command: string) => `exec "$NODE" "$LAUNCHER" 2>&1 ${command} --listen 127.0.0.1:0`;
+
+/** The URL of a started server, which ends with the test. */
+export function urlOf(t, { child, done }: ReturnType<typeof startScript>): Promise<string> {
   t.after(() => child.kill('SIGKILL'));
   return new Promise((resolve, reject) => {
     child.stdout.on('data', (said) => /http:\S+:\d+/.test(said) && resolve(/http:\S+:\d+/.exec(said)[0]));

@@ -9,3 +9,9 @@ export const keptReceipts = new Map(
     .sort()
     .map((name) => [basename(name, '.json'), readFileSync(join(keptFolder, 'receipts', name), 'utf8')]),
 );
+
+/** The leaves of the whole bundle, in order. */
+export const keptLeaves = Array.from(
+  readFileSync(join(keptFolder, 'whole.bundle'), 'utf8').matchAll(/^\{"seq":\d+,"event":(.*)\}$/gm),
+  ([, leaf]) => leaf,
+);

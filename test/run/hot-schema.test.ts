@@ -1,15 +1,12 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { runEvents } from '../../src/run/events.ts';
 import { hot } from '../../src/run/hot-schema.ts';
 import { nearValue } from '../faults/mutate.ts';
-import { keptFolder } from '../format-1/kept.ts';
+import { keptLeaves } from '../format-1/kept.ts';
 
-const bundle = readFileSync(join(keptFolder, 'whole.bundle'), 'utf8');
-const events = [...bundle.matchAll(/^\{"seq":\d+,"event":(.*)\}$/gm)].map(([, leaf]) => JSON.parse(leaf));
+const events = keptLeaves.map((leaf) => JSON.parse(leaf));
 
 test('whether an event is well formed does not depend on how many were checked before it', () => {
   for (const [type, schema] of Object.entries(runEvents)) {
