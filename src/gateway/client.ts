@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { Stop, type StopSignal } from '../ollama/stop.ts';
 import { serverSentEvent } from './openai-wording.ts';
 import { Refused } from './refused.ts';
 
@@ -21,7 +22,7 @@ export class Client {
   readonly closed: Promise<void>;
   readonly #request: IncomingMessage;
   readonly #response: ServerResponse;
-  readonly #left = new AbortController();
+  readonly #left = new Stop();
   #bodyBytes: number;
   #run: string | undefined;
 
@@ -44,8 +45,8 @@ export class Client {
   }
 
   /** Fires if the client goes away before its answer is complete. */
-  get left(): AbortSignal {
-    return this.#left.signal;
+  get left(): StopSignal {
+    return this.#left;
   }
 
   /** The memory that its body takes: the declared length or, if there is none, what has arrived. */

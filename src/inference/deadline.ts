@@ -1,3 +1,4 @@
+import { Stop, type StopSignal } from '../ollama/stop.ts';
 import type { ModelAuthorization } from '../run/authorization.ts';
 import { missedDeadline } from '../run/grounds.ts';
 import type { Stage } from '../run/refusal.ts';
@@ -8,14 +9,14 @@ import type { Entry, Journal } from './journal.ts';
 export class Deadline {
   readonly #journal: Journal;
   readonly #lifecycle: ModelAuthorization['lifecycle'];
-  readonly #caller: AbortSignal | undefined;
-  readonly #controller = new AbortController();
-  readonly #abort = (): void => this.#controller.abort();
+  readonly #caller: StopSignal | undefined;
+  readonly #stop = new Stop();
+  readonly #abort = (): void => this.#stop.abort();
   readonly #timer: NodeJS.Timeout;
   readonly #endMs: number;
   #missed = false;
 
-  constructor(journal: Journal, { lifecycle }: ModelAuthorization, caller: AbortSignal | undefined) {
+  constructor(journal: Journal, { lifecycle }: ModelAuthorization, caller: StopSignal | undefined) {
     this.#journal = journal;
     this.#lifecycle = lifecycle;
     this.#caller = caller;
@@ -32,8 +33,8 @@ export class Deadline {
     caller?.addEventListener('abort', this.#abort);
   }
 
-  get signal(): AbortSignal {
-    return this.#controller.signal;
+  get signal(): StopSignal {
+    return this.#stop;
   }
 
   get missed(): boolean {
@@ -43,6 +44,14 @@ export class Deadline {
   /** The run's clock. A timer may fire a moment early, and the record must show the time as used. */
   spentMs(): number {
     return Math.max(this.#journal.spentMs(), this.#missed ? this.#endMs : 0);
+  }
+
+  /** Waits that long, or until the signal fires. */
+  pause(ms: number): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, this.#stop.aborted ? 0 : ms);
+      this.#stop.addEventListener('abort', () => resolve(clearTimeout(timer)));
+    });
   }
 
   /** What stops the run once the signal has fired. */

@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Daemon, Exchange, SendOptions } from '../ollama/daemon.ts';
 import { type Reply, readReply } from '../ollama/reply.ts';
+import type { StopSignal } from '../ollama/stop.ts';
 import { sha256 } from '../proof/sha256.ts';
 import type { ModelAuthorization } from '../run/authorization.ts';
 import type { Assessment, DataOf, Fact } from '../run/events.ts';
@@ -20,7 +20,7 @@ export interface Call<Value> {
   readonly request: PreparedRequest;
   readonly read: (reply: Reply, body: Buffer) => Reading<Value>;
   /** Interrupts the run. */
-  readonly signal?: AbortSignal | undefined;
+  readonly signal?: StopSignal | undefined;
   /** Receives the reply as it comes. `released` tells whether any of it has gone on to a client, which ends retries. */
   readonly stream?: { readonly onChunk: NonNullable<SendOptions['onChunk']>; released(): boolean };
   /** Called when an attempt is durable and about to be sent. */
@@ -50,22 +50,28 @@ export function governedCall<Value>(journal: Journal, daemon: Daemon, call: Call
         ...(stream && { onChunk: stream.onChunk }),
       });
       const answered = exchange.result === 'answered' ? exchange : null;
+      const released = stream?.released() ?? false;
+      // Asked first, so that the daemon answers while the reply is being read.
+      const checking =
+        answered && !isRetried({ result: answered.result, status: answered.status, released })
+          ? postflight(daemon, approval, deadline.signal)
+          : null;
       const reply = answered?.status === 200 ? readReply(request.route, answered.body, request.model) : null;
-      const ending = endingOf(exchange, reply, deadline, stream?.released() ?? false);
+      const ending = endingOf(exchange, reply, deadline, released);
       const content = new Map(ending.reply && answered ? [[ending.reply.sha256, answered.body]] : []);
       const entries: Entry[] = [{ type: 'attempt.ended@1', data: ending }];
       journal.detail = detailOf(exchange, reply);
 
-      if (!answered || isRetried(ending)) {
+      if (!answered || !checking) {
         if (ending.result === 'aborted') entries.push(deadline.stop('transport'));
         // This returns only if the rules allow a retry.
         await journal.record(entries, content);
-        await sleep(pause, undefined, { signal: deadline.signal }).catch(() => {});
+        await deadline.pause(pause);
         continue;
       }
 
-      const after = await postflight(daemon, approval, deadline.signal);
       const reading = reply?.done ? call.read(reply, answered.body) : { problem: reply?.problem ?? 'there is none' };
+      const after = await checking;
       const observed: Fact = { type: 'identity.observed@1', data: after };
       if (deadline.signal.aborted)
         entries.push(...mismatches(journal, approval, [observed]), deadline.stop('postflight'));
@@ -83,7 +89,7 @@ export function governedCall<Value>(journal: Journal, daemon: Daemon, call: Call
 export function observeDaemon(
   journal: Journal,
   daemon: Daemon,
-  signal?: AbortSignal,
+  signal?: StopSignal,
 ): Promise<DataOf<'daemon.observed@1'> | null> {
   return withDeadline(journal, signal, async (approval, deadline) => {
     await journal.record(await checkedIdentity(journal, daemon, approval, deadline));
@@ -93,7 +99,7 @@ export function observeDaemon(
 
 async function withDeadline<Result>(
   journal: Journal,
-  signal: AbortSignal | undefined,
+  signal: StopSignal | undefined,
   work: (approval: ModelAuthorization, deadline: Deadline) => Promise<Result>,
 ): Promise<Result> {
   const approval = modelApproval(journal.state);
@@ -142,16 +148,30 @@ function endingOf(
   deadline: Deadline,
   released: boolean,
 ): DataOf<'attempt.ended@1'> {
-  const common = { released, spentMs: deadline.spentMs() };
+  const spentMs = deadline.spentMs();
   if (exchange.result !== 'answered') {
     const result = exchange.result === 'aborted' && deadline.missed ? 'deadline' : exchange.result;
-    return { result, status: null, reply: null, completion: exchange.sent ? 'unconfirmed' : 'not-sent', ...common };
+    return {
+      result,
+      status: null,
+      reply: null,
+      completion: exchange.sent ? 'unconfirmed' : 'not-sent',
+      released,
+      spentMs,
+    };
   }
   const { status, body } = exchange;
   // A proxy's 502 or 504 says nothing of what the daemon behind it went on to do.
   const finished = reply ? reply.done : status !== 502 && status !== 504;
   const completion = finished ? 'confirmed' : 'unconfirmed';
-  return { result: 'answered', status, reply: { sha256: sha256(body), bytes: body.length }, completion, ...common };
+  return {
+    result: 'answered',
+    status,
+    reply: { sha256: sha256(body), bytes: body.length },
+    completion,
+    released,
+    spentMs,
+  };
 }
 
 function detailOf(exchange: Exchange, reply: Reply | null): string | undefined {

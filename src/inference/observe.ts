@@ -1,5 +1,7 @@
 // Turns what a daemon says into facts. The rulebook judges them.
+
 import { type Daemon, DaemonFault, type Identity, type ModelDescription } from '../ollama/daemon.ts';
+import type { StopSignal } from '../ollama/stop.ts';
 import type { ModelAuthorization } from '../run/authorization.ts';
 import type { Fact, Observation } from '../run/events.ts';
 import { isSupportedVersion, wrongIdentity } from '../run/grounds.ts';
@@ -13,23 +15,23 @@ export async function preflight(
   daemon: Daemon,
   state: RunState,
   approval: ModelAuthorization,
-  signal: AbortSignal,
+  signal: StopSignal,
 ): Promise<Fact[]> {
   const { tag, digest } = approval.model;
-  if (state.session.daemon) return [observed({ stage: 'preflight', ...(await identify(daemon, tag, signal)) })];
+  if (state.session.daemon) return [observed(seenAt('preflight', await identify(daemon, tag, signal)))];
 
   const [identity, version, resident] = await Promise.all([
     identify(daemon, tag, signal),
     daemon.version(signal).catch(fault),
     daemon.resident(signal).catch(fault),
   ]);
-  const seen: Observation = { stage: 'preflight', ...identity };
+  const seen = seenAt('preflight', identity);
   if (wrongIdentity(state, approval, seen)) return [observed(seen)];
-  if (version instanceof DaemonFault) return [observed({ stage: 'preflight', ...unavailable(version) })];
+  if (version instanceof DaemonFault) return [observed(seenAt('preflight', unavailable(version)))];
 
-  const entry = JSON.stringify([version, identity]);
+  const entry = `${version}\n${Object.values(identity).join('\n')}`;
   const description = isSupportedVersion(version) ? await describe(daemon, tag, entry, signal).catch(fault) : null;
-  if (description instanceof DaemonFault) return [observed({ stage: 'preflight', ...unavailable(description) })];
+  if (description instanceof DaemonFault) return [observed(seenAt('preflight', unavailable(description)))];
   if (description?.remote) return [observed({ stage: 'preflight', status: 'not-local' })];
   const data = {
     version,
@@ -41,7 +43,7 @@ export async function preflight(
         : resident
             .toSorted((a, b) => Number(b.digest === digest) - Number(a.digest === digest))
             .slice(0, 32)
-            .map(({ raw: _, ...runner }) => runner),
+            .map(({ tag, digest, size, sizeVram }) => ({ tag, digest, size, sizeVram })),
   };
   return [observed(seen), { type: 'daemon.observed@1', data }];
 }
@@ -49,26 +51,26 @@ export async function preflight(
 export async function postflight(
   daemon: Daemon,
   { model }: ModelAuthorization,
-  signal: AbortSignal,
+  signal: StopSignal,
 ): Promise<Observation> {
   const [identity, resident] = await Promise.all([
     identify(daemon, model.tag, signal),
     daemon.resident(signal).catch(fault),
   ]);
-  if (identity.status !== 'found') return { stage: 'postflight', ...identity };
+  if (identity.status !== 'found') return seenAt('postflight', identity);
   const runner =
     resident instanceof DaemonFault ? undefined : resident.find(({ digest }) => digest === identity.digest);
   const residency = runner ? (runner.sizeVram > 0 ? 'gpu' : 'cpu') : 'not-observed';
-  return { stage: 'postflight', ...identity, residency };
+  return Object.assign(seenAt('postflight', identity), { residency });
 }
 
 type Unavailable = { readonly status: 'unavailable'; readonly cause: string };
 
-function identify(daemon: Daemon, tag: string, signal: AbortSignal): Promise<Identity | Unavailable> {
+function identify(daemon: Daemon, tag: string, signal: StopSignal): Promise<Identity | Unavailable> {
   return daemon.identify(tag, signal).catch((error) => unavailable(fault(error)));
 }
 
-async function describe(daemon: Daemon, tag: string, seen: string, signal: AbortSignal): Promise<ModelDescription> {
+async function describe(daemon: Daemon, tag: string, seen: string, signal: StopSignal): Promise<ModelDescription> {
   const known = descriptions.get(daemon) ?? new Map<string, { seen: string; description: ModelDescription }>();
   descriptions.set(daemon, known);
   const cached = known.get(tag);
@@ -76,6 +78,12 @@ async function describe(daemon: Daemon, tag: string, seen: string, signal: Abort
   const description = await daemon.show(tag, signal);
   known.set(tag, { seen, description });
   return description;
+}
+
+function seenAt(stage: Observation['stage'], identity: Identity | Unavailable): Observation {
+  if (identity.status !== 'found') return { stage, ...identity };
+  const { status, tag, digest, modifiedAt } = identity;
+  return { stage, status, tag, digest, modifiedAt };
 }
 
 function observed(data: Observation): Fact {

@@ -5,6 +5,7 @@ import type { Route } from '../run/events.ts';
 import { hot } from '../run/hot-schema.ts';
 import { isCloudName, localName, sameName } from './model-name.ts';
 import { SharedQuestion } from './shared-question.ts';
+import type { StopSignal } from './stop.ts';
 import { type Exchange, type SendOptions, Transport } from './transport.ts';
 import { isRemote, psShape, showShape, tagsShape, versionShape } from './wire.ts';
 
@@ -68,11 +69,11 @@ export class Daemon {
       this.#shared.set(route, new SharedQuestion((signal) => this.#transport.ask(route, undefined, signal)));
   }
 
-  async version(signal: AbortSignal): Promise<string> {
+  async version(signal: StopSignal): Promise<string> {
     return (await this.#ask('/api/version', versionShape, signal)).version;
   }
 
-  async models(signal: AbortSignal): Promise<ModelEntry[]> {
+  async models(signal: StopSignal): Promise<ModelEntry[]> {
     const { models } = await this.#ask('/api/tags', tagsShape, signal);
     return models.map((raw) => {
       if (raw.model !== undefined && !sameName(raw.model, raw.name))
@@ -83,7 +84,7 @@ export class Daemon {
   }
 
   /** The one local entry that the daemon would run under this tag. */
-  async identify(tag: string, signal: AbortSignal): Promise<Identity> {
+  async identify(tag: string, signal: StopSignal): Promise<Identity> {
     if (isCloudName(tag)) return { status: 'not-local' };
     const [entry, another] = (await this.models(signal)).filter((model) => sameName(model.tag, tag));
     if (entry === undefined) return { status: 'missing' };
@@ -93,7 +94,7 @@ export class Daemon {
   }
 
   /** Ask only about a tag that `identify` found: the daemon forwards this question for a remote one. */
-  async show(tag: string, signal: AbortSignal): Promise<ModelDescription> {
+  async show(tag: string, signal: StopSignal): Promise<ModelDescription> {
     const raw = await this.#ask('/api/show', showShape, signal, Buffer.from(JSON.stringify({ model: localName(tag) })));
     const length = raw.model_info?.[`${raw.model_info['general.architecture']}.context_length`];
     return {
@@ -104,7 +105,7 @@ export class Daemon {
     };
   }
 
-  async resident(signal: AbortSignal): Promise<Resident[]> {
+  async resident(signal: StopSignal): Promise<Resident[]> {
     const { models } = await this.#ask('/api/ps', psShape, signal);
     return models.map((raw) => ({ tag: raw.name, digest: raw.digest, size: raw.size, sizeVram: raw.size_vram, raw }));
   }
@@ -118,7 +119,7 @@ export class Daemon {
     this.#transport.close();
   }
 
-  async #ask<T>(route: QuestionRoute, shape: z.ZodType<T>, signal: AbortSignal, question?: Buffer): Promise<T> {
+  async #ask<T>(route: QuestionRoute, shape: z.ZodType<T>, signal: StopSignal, question?: Buffer): Promise<T> {
     const exchange = await (this.#shared.get(route)?.ask(signal) ?? this.#transport.ask(route, question, signal));
     if (exchange.result !== 'answered') {
       const advice = exchange.result === 'connection-failed' ? ' Is Ollama running there?' : '';

@@ -39,7 +39,7 @@ export interface Reply {
   /** The daemon said that it had finished, and nothing is wrong. `doneReason` may still be `length`. */
   readonly done: boolean;
   /** Why not, in our own words, so it may be recorded. */
-  readonly problem?: string;
+  readonly problem: string | undefined;
   readonly doneReason: string | null;
   readonly content: string;
   readonly toolCalls: number;
@@ -49,7 +49,8 @@ const CARRIER = { '/api/chat': 'message', '/api/generate': 'response', '/api/emb
 
 /** One at a time, since splitting a huge reply of blank lines would build an array of them all. */
 export function* filledLines(text: string): Generator<string> {
-  for (const [line] of text.matchAll(/\S[^\n]*/g)) yield line;
+  const filled = /\S[^\n]*/g;
+  for (let line = filled.exec(text); line; line = filled.exec(text)) yield line[0];
 }
 
 /** Reads one line of a 200 body. */
@@ -74,7 +75,8 @@ export function readReply(route: Route, body: Buffer, sentModel: string): Reply 
   let toolCalls = 0;
   let last: Frame | undefined;
   const reply = (problem?: string): Reply => ({
-    ...(problem === undefined ? { done: true } : { done: false, problem }),
+    done: problem === undefined,
+    problem,
     doneReason: last?.done_reason || null,
     content,
     toolCalls,

@@ -1,26 +1,28 @@
+import { Stop, type StopSignal } from './stop.ts';
 import { type Exchange, STOPPED } from './transport.ts';
 
 interface Round {
   readonly askers: Set<(exchange: Exchange) => void>;
-  readonly stop: AbortController;
+  readonly stop: Stop;
 }
 
 /**
- * Lets all who ask in one turn of the event loop share one request. Nobody joins a request that has already left, so
- * an answer is never older than the question: a postflight cannot be given what the daemon said before the reply.
+ * A question leaves at once, unless the same one is under way. Then all who ask in that turn of the event loop share one
+ * request. Nobody joins a request that has already left, so an answer is never older than the question: a postflight
+ * cannot be given what the daemon said before the reply.
  */
 export class SharedQuestion {
-  readonly #put: (signal: AbortSignal) => Promise<Exchange>;
+  readonly #put: (signal: StopSignal) => Promise<Exchange>;
   #gathering: Round | undefined;
-  /** From a round that ended unstopped. A signal is dear to make, and every governed call would need five. */
-  #spare: AbortController | undefined;
+  #underWay = 0;
 
-  constructor(put: (signal: AbortSignal) => Promise<Exchange>) {
+  constructor(put: (signal: StopSignal) => Promise<Exchange>) {
     this.#put = put;
   }
 
-  ask(signal: AbortSignal): Promise<Exchange> {
+  ask(signal: StopSignal): Promise<Exchange> {
     if (signal.aborted) return Promise.resolve({ ...STOPPED, sent: false });
+    if (this.#underWay === 0 && !this.#gathering) return this.#send(signal);
     this.#gathering ??= this.#gather();
     const { askers, stop } = this.#gathering;
     return new Promise((resolve) => {
@@ -39,15 +41,20 @@ export class SharedQuestion {
     });
   }
 
+  async #send(signal: StopSignal): Promise<Exchange> {
+    this.#underWay++;
+    const exchange = await this.#put(signal);
+    this.#underWay--;
+    return exchange;
+  }
+
   #gather(): Round {
-    const round: Round = { askers: new Set(), stop: this.#spare ?? new AbortController() };
-    this.#spare = undefined;
+    const round: Round = { askers: new Set(), stop: new Stop() };
     setImmediate(async () => {
       this.#gathering = undefined;
       if (round.askers.size === 0) return;
-      const exchange = await this.#put(round.stop.signal);
+      const exchange = await this.#send(round.stop);
       for (const answer of round.askers) answer(exchange);
-      if (!round.stop.signal.aborted) this.#spare = round.stop;
     });
     return round;
   }

@@ -1,5 +1,5 @@
-import { type IncomingMessage, request } from 'node:http';
-import { ConnectionPool } from './connection-pool.ts';
+import { Connection } from './connection.ts';
+import type { StopSignal } from './stop.ts';
 
 export const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 
@@ -16,114 +16,106 @@ export type Exchange =
 export const STOPPED = { result: 'aborted', cause: 'the call was stopped' } as const;
 
 export interface SendOptions {
-  readonly signal: AbortSignal;
+  readonly signal: StopSignal;
   /** Gets a 200 body as it arrives. Nothing more is read until its promise settles; if it fails, the call is aborted. */
   readonly onChunk?: ((chunk: Buffer) => void | Promise<void>) | undefined;
 }
 
-interface Trip {
-  readonly exchange: Exchange;
-  /** The daemon had closed this pooled connection, or closed it without a word. */
-  readonly stale: boolean;
-}
+const MAX_IDLE = 256;
 
-/** HTTP to one address. `fetch` will not do: it gives up after 300 s, and a proxy setting can capture it. */
+/**
+ * HTTP to one address. `fetch` will not do: it gives up after 300 s, and a proxy setting can capture it. With
+ * `node:http`, the streams and objects of a governed call's six requests would be a tenth of all that it adds.
+ */
 export class Transport {
-  readonly #authority: string;
-  readonly #agent: ConnectionPool;
+  readonly #url: URL;
+  readonly #open = new Set<Connection>();
+  readonly #idle: Connection[] = [];
 
   constructor(url: URL) {
-    this.#agent = new ConnectionPool(url);
-    this.#authority = url.host;
+    this.#url = url;
   }
 
   /** For inference, which is never repeated here: each attempt must be in the ledger first. */
-  async once(path: string, body: Buffer, options: SendOptions): Promise<Exchange> {
-    return (await this.#trip(path, body, options)).exchange;
+  once(path: string, body: Buffer, options: SendOptions): Promise<Exchange> {
+    return this.#trip(path, body, options, false);
   }
 
   /** For questions, which can be asked again on another connection. */
-  async ask(path: string, body: Buffer | undefined, signal: AbortSignal): Promise<Exchange> {
-    for (;;) {
-      const { exchange, stale } = await this.#trip(path, body, { signal });
-      if (!stale) return exchange;
-    }
+  ask(path: string, body: Buffer | undefined, signal: StopSignal): Promise<Exchange> {
+    return this.#trip(path, body, { signal }, true);
   }
 
   close(): void {
-    this.#agent.destroy();
+    for (const connection of this.#open) connection.destroy();
   }
 
-  #trip(path: string, body: Buffer | undefined, { signal, onChunk }: SendOptions): Promise<Trip> {
+  #take(): Connection {
+    for (let kept = this.#idle.pop(); kept; kept = this.#idle.pop()) if (kept.reusable) return kept;
+    const connection = new Connection(this.#url, () => this.#open.delete(connection));
+    this.#open.add(connection);
+    return connection;
+  }
+
+  #giveBack(connection: Connection): void {
+    if (connection.reusable && this.#idle.length < MAX_IDLE) this.#idle.push(connection);
+    else connection.destroy();
+  }
+
+  #trip(path: string, body: Buffer | undefined, options: SendOptions, repeatable: boolean): Promise<Exchange> {
+    const { signal, onChunk } = options;
+    if (signal.aborted) return Promise.resolve({ ...STOPPED, sent: false });
     return new Promise((resolve) => {
-      let sent = false;
+      const connection = this.#take();
+      const chunks: Buffer[] = [];
+      let bytes = 0;
       let settled = false;
-      const settle = (exchange: Exchange, stale = false): void => {
+      const settle = (exchange: Exchange | Promise<Exchange>): void => {
         settled = true;
         signal.removeEventListener('abort', abort);
-        resolve({ exchange, stale });
+        resolve(exchange);
       };
-      const fail = (result: Exclude<Exchange['result'], 'answered'>, cause: string, stale = false): void => {
+      const fail = (result: Exclude<Exchange['result'], 'answered'>, cause: string): void => {
         if (settled) return;
-        settle({ result, sent, cause }, stale);
-        outgoing.destroy();
+        settle({ result, sent: connection.connected, cause });
+        connection.destroy();
       };
       const abort = (): void => fail(STOPPED.result, STOPPED.cause);
-      if (signal.aborted) return settle({ ...STOPPED, sent });
+      const readerFailed = (): void => fail('aborted', 'the reader stopped');
 
-      let answering = false;
-      const receive = (incoming: IncomingMessage): void => {
-        answering = true;
-        const status = incoming.statusCode ?? 0;
-        const chunks: Buffer[] = [];
-        let bytes = 0;
-        let passing: Promise<void> | undefined;
-        const readerFailed = (): void => fail('aborted', 'the reader stopped');
-        incoming.on('data', (chunk: Buffer) => {
+      connection.request(path, body, {
+        receive: (status, parts, whole) => {
+          const chunk = joined(parts);
           bytes += chunk.length;
-          if (bytes > MAX_REPLY_BYTES) fail('oversized', `the reply is longer than ${MAX_REPLY_BYTES} bytes`);
-          if (settled) return;
-          chunks.push(chunk);
-          if (onChunk === undefined || status !== 200) return;
+          if (bytes > MAX_REPLY_BYTES) return fail('oversized', `the reply is longer than ${MAX_REPLY_BYTES} bytes`);
+          if (chunk.length > 0) chunks.push(chunk);
+          const proceed = (): void => {
+            if (!whole || settled) return;
+            settle({ result: 'answered', status, body: joined(chunks) });
+            this.#giveBack(connection);
+          };
           try {
-            const taken = onChunk(chunk);
-            if (taken === undefined) return;
-            incoming.pause();
-            passing = taken.then(() => void incoming.resume(), readerFailed);
+            const taken = status === 200 && chunk.length > 0 ? onChunk?.(chunk) : undefined;
+            if (taken === undefined) return proceed();
+            connection.pause();
+            taken.then(() => {
+              connection.resume();
+              proceed();
+            }, readerFailed);
           } catch {
             readerFailed();
           }
-        });
-        incoming.on('error', () => fail('connection-failed', 'the connection closed in the middle of the reply'));
-        incoming.on('end', async () => {
-          if (passing) await passing;
-          if (!settled) settle({ result: 'answered', status, body: Buffer.concat(chunks, bytes) });
-        });
-      };
-
-      // Node writes a flat list of headers as it is, without first building a table of them.
-      const headers = ['host', this.#authority];
-      if (body) headers.push('content-type', 'application/json', 'content-length', String(body.length));
-      const outgoing = request({
-        agent: this.#agent,
-        path,
-        method: body ? 'POST' : 'GET',
-        headers,
+        },
+        lost: (cause, stale) => {
+          if (stale && repeatable && !settled) settle(this.#trip(path, body, options, repeatable));
+          else fail('connection-failed', cause);
+        },
       });
       signal.addEventListener('abort', abort);
-      outgoing.on('socket', (socket) => {
-        if (!socket.connecting) sent = true;
-        else
-          socket.prependOnceListener('connect', () => {
-            sent = true;
-          });
-      });
-      outgoing.on('response', receive);
-      outgoing.on('error', ({ code = 'the connection failed' }: NodeJS.ErrnoException) => {
-        const dropped = code === 'ECONNRESET' || code === 'EPIPE';
-        fail('connection-failed', code, dropped && outgoing.reusedSocket && !answering);
-      });
-      outgoing.end(body);
     });
   }
+}
+
+function joined(parts: readonly Buffer[]): Buffer {
+  return parts.length === 1 ? (parts[0] as Buffer) : Buffer.concat(parts);
 }

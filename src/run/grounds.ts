@@ -112,7 +112,11 @@ export function missedDeadline(lifecycle: ModelAuthorization['lifecycle'], spent
   return refusal('deadline-exceeded', stage, `The ${subject} used up lifecycle.${limit} (${lifecycle[limit]} s).`);
 }
 
-export function isRetried({ result, status, released }: DataOf<'attempt.ended@1'>): boolean {
+export function isRetried({
+  result,
+  status,
+  released,
+}: Pick<DataOf<'attempt.ended@1'>, 'result' | 'status' | 'released'>): boolean {
   return !released && (result === 'connection-failed' || RETRIED_STATUSES.includes(status ?? 0));
 }
 

@@ -71,28 +71,37 @@ test('one bad entry makes the inventory unavailable, in words that are our own',
   await assert.rejects(daemon.models(signal), { reason: 'status', message: /^(?!.*secret).*500/ });
 });
 
-test('questions of one moment share a request, but a later one never joins a request that has left', async (t) => {
+test('questions of one moment share a request behind the first, but none joins a request that has left', async (t) => {
   const { scripted, daemon } = await connect(t);
   const arrival = () =>
     new Promise((resolve) => {
       scripted.hooks['/api/version'] = resolve;
     });
+  const lone = daemon.version(signal);
+  const first = await arrival();
+
   const [impatient, last] = [new AbortController(), new AbortController()];
   const early = [daemon.version(signal), daemon.version(signal)];
   const givenUp = assert.rejects(daemon.version(impatient.signal), { reason: 'aborted' });
-  const first = await arrival();
+  const second = await arrival();
   impatient.abort();
   await givenUp;
   const late = daemon.version(signal);
   (await arrival()).json({ version: 'late' });
-  first.json({ version: 'early' });
+  second.json({ version: 'early' });
   assert.deepEqual(await Promise.all([...early, late]), ['early', 'early', 'late']);
-  assert.equal(scripted.received.length, 2);
+  assert.equal(scripted.received.length, 3);
 
-  const abandoned = assert.rejects(daemon.version(last.signal), { reason: 'aborted' });
-  const closed = once((await arrival()).response, 'close');
-  last.abort();
-  await Promise.all([abandoned, closed]);
+  const abandon = async (asker) => {
+    const abandoned = assert.rejects(daemon.version(asker.signal), { reason: 'aborted' });
+    const closed = once((await arrival()).response, 'close');
+    asker.abort();
+    await Promise.all([abandoned, closed]);
+  };
+  await abandon(last);
+  first.json({ version: 'lone' });
+  assert.equal(await lone, 'lone');
+  await abandon(new AbortController());
 });
 
 test('send delivers the exact bytes and follows no redirect', async (t) => {
@@ -164,15 +173,21 @@ test('a reply past the cap is cut off', async (t) => {
   assert.equal((await daemon.send('/api/chat', body, { signal })).result, 'oversized');
 });
 
-test('chunks are passed on in order and also returned whole', async (t) => {
-  const { daemon } = await connect(t, { answer: 'one two three' });
-  const chunks = [];
-  const exchange = await daemon.send('/api/chat', body, {
-    signal,
-    onChunk: (chunk) => sleep(2).then(() => void chunks.push(chunk)),
-  });
-  assert.equal(chunks.length, 4);
-  assert.deepEqual(Buffer.concat(chunks), exchange.body);
+test('a part is passed on before the next is written, and all are also returned whole', async (t) => {
+  const [parts, chunks] = [['one ', 'two ', 'three'], []];
+  let open;
+  const next = () => (chunks.length < parts.length ? open.write(parts[chunks.length]) : open.end());
+  const { scripted, daemon } = await connect(t);
+  scripted.hooks['/api/chat'] = ({ response }) => {
+    open = response;
+    next();
+  };
+  const onChunk = (chunk) => {
+    chunks.push(String(chunk));
+    next();
+  };
+  const exchange = await daemon.send('/api/chat', body, { signal, onChunk });
+  assert.deepEqual([chunks, String(exchange.body)], [parts, 'one two three']);
 });
 
 test('a reader that stalls holds the daemon back, and an abort still ends the call', async (t) => {
