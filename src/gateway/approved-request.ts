@@ -3,6 +3,8 @@ import type { ModelAuthorization } from '../run/authorization.ts';
 import type { Call } from './call.ts';
 import { Refused } from './refused.ts';
 
+const GOVERNED = ['model', 'options', 'stream'];
+
 /** The body that the daemon gets for a call. An option that the approval forbids is refused, never corrected. */
 export function approvedRequest(
   approval: ModelAuthorization,
@@ -28,10 +30,12 @@ export function approvedRequest(
     const message = `The call sets ${name} to ${asked}, but budget.${limit} allows 1 to ${budget[limit]}. Ask for a number in that range, or leave it out.`;
     throw new Refused('budget-exceeded', message);
   }
-  const written = givenMembers({ ...fields, stream }).map(([name, value]) => [name, new RawJson(serialise(value))]);
+  const written: Record<string, RawJson | boolean> = { stream };
+  for (const [name, value] of givenMembers(fields))
+    if (!GOVERNED.includes(name)) written[name] = new RawJson(serialise(value));
   return prepareRequest(approval, {
     route,
-    fields: Object.fromEntries(written),
+    fields: written,
     options: options as RequestDraft['options'],
   });
 }
@@ -39,9 +43,11 @@ export function approvedRequest(
 /** `JSON.stringify` that knows `RawJson` at any depth. */
 function serialise(value: unknown): string {
   if (value instanceof RawJson) return value.text;
-  if (Array.isArray(value)) return `[${value.map(serialise)}]`;
+  if (Array.isArray(value)) return `[${value.map(serialise).join()}]`;
   if (typeof value !== 'object' || value === null) return JSON.stringify(value);
-  return `{${givenMembers(value).map(([key, member]) => `${JSON.stringify(key)}:${serialise(member)}`)}}`;
+  return `{${givenMembers(value)
+    .map(([key, member]) => `${JSON.stringify(key)}:${serialise(member)}`)
+    .join()}}`;
 }
 
 function givenMembers(value: object): [string, unknown][] {

@@ -18,7 +18,7 @@ export interface Call {
   /** As the caller wrote it. */
   readonly model: string;
   readonly stream: boolean;
-  /** The allowed top-level fields, other than those that the gateway sets. */
+  /** The allowed top-level fields. `model`, `options` and `stream` among them are ignored. */
   readonly fields: Readonly<Record<string, unknown>>;
   readonly options: CallOptions;
   readonly images: boolean;

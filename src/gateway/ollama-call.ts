@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { anyObject, flag, only, real, sift, stopText, text, whole } from './allow-list.ts';
-import type { Call, Wording } from './call.ts';
+import type { Call, CallOptions, Wording } from './call.ts';
 import type { JsonDocument } from './json-document.ts';
 
 const images = z.array(z.string()).optional();
@@ -75,52 +75,38 @@ const embed = only({ ...common, ...embedding });
 
 export function readChat(document: JsonDocument): Call {
   const { kept, dropped } = sift(chat, document.value);
-  const { model, options = {}, stream = true, ...fields } = kept;
-  const messages = fields.messages.map((message, at) => ({
-    ...message,
-    tool_calls: message.tool_calls?.map((call, index) => ({
-      ...call,
-      function: {
-        ...call.function,
-        arguments: document.asWritten('messages', at, 'tool_calls', index, 'function', 'arguments'),
-      },
-    })),
-  }));
-  return {
-    ...answeredAs(model, stream),
-    route: '/api/chat',
-    fields: { ...fields, messages, format: document.asWritten('format'), tools: document.asWritten('tools') },
-    images: messages.some(({ images }) => images?.length),
-    options,
-    dropped,
-  };
+  for (const [at, { tool_calls = [] }] of kept.messages.entries())
+    for (const [index, call] of tool_calls.entries())
+      call.function.arguments &&= document.asWritten('messages', at, 'tool_calls', index, 'function', 'arguments');
+  kept.format = document.asWritten('format');
+  const fields = Object.assign(kept, { tools: document.asWritten('tools') });
+  const images = kept.messages.some(({ images }) => images?.length);
+  return callTo('/api/chat', fields, { images, dropped });
 }
 
 export function readGenerate(document: JsonDocument): Call {
   const { kept, dropped } = sift(generate, document.value);
-  const { model, options = {}, stream = true, ...fields } = kept;
-  return {
-    ...answeredAs(model, stream),
-    route: '/api/generate',
-    fields: { ...fields, format: document.asWritten('format') },
-    images: Boolean(fields.images?.length),
-    options,
-    dropped,
-  };
+  kept.format = document.asWritten('format');
+  return callTo('/api/generate', kept, { images: Boolean(kept.images?.length), dropped });
 }
 
 export function readEmbed(document: JsonDocument): Call {
   const { kept, dropped } = sift(embed, document.value);
-  const { model, options = {}, ...fields } = kept;
-  return { ...answeredAs(model, false), route: '/api/embed', fields, images: false, options, dropped };
+  return callTo('/api/embed', kept, { images: false, dropped });
 }
 
 /** The daemon's own bytes go back, but for the model's name, which a client expects as it wrote it. */
-function answeredAs(model: string, stream: boolean): Pick<Call, 'model' | 'stream' | 'contentType' | 'wording'> {
+function callTo(
+  route: Call['route'],
+  fields: { model: string; options?: CallOptions | undefined; stream?: boolean | undefined },
+  { images, dropped }: Pick<Call, 'images' | 'dropped'>,
+): Call {
+  const { model, options = {}, stream = route !== '/api/embed' } = fields;
   const named = (name: string): string => `"model":${JSON.stringify(name)}`;
   const wording = (_run: string, sentModel: string): Wording => {
     const [sent, asked] = [named(sentModel), named(model)];
     return (line) => line.replace(sent, () => asked) + (stream ? '\n' : '');
   };
-  return { model, stream, contentType: stream ? 'application/x-ndjson' : 'application/json', wording };
+  const contentType = stream ? 'application/x-ndjson' : 'application/json';
+  return { route, model, stream, fields, options, images, dropped, contentType, wording };
 }

@@ -1,14 +1,15 @@
 import { hasCode, VouchlogError } from '../errors.ts';
 import { newId } from '../ledger/new-id.ts';
 import type { Recorder } from '../ledger/recorder.ts';
+import { fixed, isFixed } from '../proof/canonical-json.ts';
 import { decide } from '../run/decide.ts';
 import { type DataOf, type Fact, type Kind, labelsSchema, malformation, RULES_VERSION } from '../run/events.ts';
 import { evolve } from '../run/evolve.ts';
 import type { RunEvent } from '../run/fold.ts';
 import { hot } from '../run/hot-schema.ts';
-import type { ParsedAuthorization } from '../run/parse-authorization.ts';
+import type { ParsedAuthorization, ValidAuthorization } from '../run/parse-authorization.ts';
 import type { Refusal } from '../run/refusal.ts';
-import { rowOf } from '../run/run-row.ts';
+import { rowOf, sameRow } from '../run/run-row.ts';
 import { type Circumstances, isReview, openedState, type RetainedContent, type RunState } from '../run/run-state.ts';
 import { RUN_PREFIX } from '../run/run-stream.ts';
 import { thisOwner } from './owner.ts';
@@ -79,12 +80,8 @@ export class Journal {
     const owner = isReview(kind) ? thisOwner() : null;
     const entries: Entry[] = [{ type: 'run.opened@1', data: { kind, labels, rules: RULES_VERSION, owner } }];
     const journal = new Journal(recorder, newId(), []);
-    if (authorization?.valid) {
-      entries.push({
-        type: 'authorization.recorded@1',
-        data: { id: authorization.id, document: authorization.document },
-      });
-    } else if (authorization) {
+    if (authorization?.valid) entries.push(recordingOf(authorization));
+    else if (authorization) {
       const { sha256, bytes, refusal, detail } = authorization;
       entries.push({ type: 'authorization.rejected@1', data: { sha256, bytes } }, refusal);
       journal.detail = detail;
@@ -171,7 +168,7 @@ export class Journal {
         const row = rowOf(this.state);
         return {
           events: written.map(({ fact }) => fact),
-          row: JSON.stringify(row) === JSON.stringify(rowBefore) ? undefined : row,
+          row: rowBefore && sameRow(row, rowBefore) ? undefined : row,
           content: bytesOf(this.state.retained.slice(retainedBefore), content),
         };
       });
@@ -223,6 +220,19 @@ export class Journal {
   }
 }
 
+/** A gateway or a suite records one authorization in run after run. */
+const recordings = new WeakMap<ValidAuthorization, Fact>();
+
+function recordingOf(authorization: ValidAuthorization): Fact {
+  const known = recordings.get(authorization);
+  if (known) return known;
+  const { id, document } = authorization;
+  const fact = wellFormed({ type: 'authorization.recorded@1', data: { id, document: fixed(document) } });
+  fixed(fact.data);
+  recordings.set(authorization, fact);
+  return fact;
+}
+
 function bytesOf(retained: readonly RetainedContent[], content: Content | undefined): Content {
   return new Map(
     retained.map(({ sha256 }) => {
@@ -234,7 +244,7 @@ function bytesOf(retained: readonly RetainedContent[], content: Content | undefi
 }
 
 function requireWellFormed(entries: readonly Entry[]): void {
-  for (const entry of entries) if (!('code' in entry)) wellFormed(entry);
+  for (const entry of entries) if (!('code' in entry) && !isFixed(entry.data)) wellFormed(entry);
 }
 
 function wellFormed(fact: Fact): Fact {

@@ -42,20 +42,18 @@ export function prepareRequest({ model, execution, budget }: ModelAuthorization,
     num_predict: draft.options.num_predict ?? budget.outputTokens,
   };
   const name = localName(model.tag);
-  const fields: RequestDraft['fields'] = {
-    ...draft.fields,
+  const fields: RequestDraft['fields'] = Object.assign({}, draft.fields, {
     model: name,
-    options: { ...draft.options, ...options },
+    options: Object.assign({}, draft.options, options),
     truncate: false,
     shift: false,
-  };
-  const members = Object.keys(fields)
-    .sort()
-    .flatMap((key) => {
-      const value = fields[key];
-      if (value === undefined) return [];
-      return `${JSON.stringify(key)}:${value instanceof RawJson ? value.text : canonicalJson(value)}`;
-    });
+  });
+  const members: string[] = [];
+  for (const key of Object.keys(fields).sort()) {
+    const value = fields[key];
+    if (value !== undefined)
+      members.push(`${JSON.stringify(key)}:${value instanceof RawJson ? value.text : canonicalJson(value)}`);
+  }
   const body = Buffer.from(`{${members.join(',')}}`);
   return { route: draft.route, model: name, body, sha256: sha256(body), options };
 }

@@ -9,11 +9,30 @@ export const MAX_DEPTH = 64;
 
 const stringify = configure({ deterministic: true });
 
+const fixedForms = new WeakMap<object, string>();
+
 /** The RFC 8785 form of a value. Refuses whatever JSON would change or drop, except an `undefined` property. */
 export function canonicalJson(value: unknown): string {
+  const known = fixedForms.get(value as object);
+  if (known !== undefined) return known;
   const fault = faultIn(value, 0);
   if (fault !== undefined) throw new VouchlogError('invalid-input', `Not JSON: $${fault}`);
   return stringify(value) as string;
+}
+
+/** Freezes a value all the way down, so that its canonical form is worked out once however often it is written. */
+export function fixed<Value extends object>(value: Value): Value {
+  fixedForms.set(value, canonicalJson(value));
+  freeze(value);
+  return value;
+}
+
+export function isFixed(value: object): boolean {
+  return fixedForms.has(value);
+}
+
+function freeze(value: unknown): void {
+  if (typeof value === 'object' && value !== null) Object.values(Object.freeze(value)).forEach(freeze);
 }
 
 export function canonicalSha256(value: unknown): string {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { canonicalSha256 } from '../proof/canonical-json.ts';
+import { canonicalSha256, isFixed } from '../proof/canonical-json.ts';
 import { lineField, sha256Field } from './fields.ts';
 
 const MAX_SECONDS = 14 * 24 * 60 * 60;
@@ -64,12 +64,14 @@ export const authorizationSchema = z.union([modelAuthorizationSchema, taskAuthor
 export type ModelAuthorization = z.infer<typeof modelAuthorizationSchema>;
 export type Authorization = z.infer<typeof authorizationSchema>;
 
-let last = { text: '', id: '' };
+let last: { text: string; id: string; authorization?: Authorization } = { text: '', id: '' };
 
 /** Most runs have the same document as the one before, and telling that is five times as quick as hashing it. */
 export function idOf(authorization: Authorization): string {
+  if (authorization === last.authorization && isFixed(authorization)) return last.id;
   const text = JSON.stringify(authorization);
   if (text !== last.text) last = { text, id: canonicalSha256(authorization) };
+  last.authorization = authorization;
   return last.id;
 }
 

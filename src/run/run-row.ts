@@ -35,3 +35,7 @@ export function rowOf(state: RunState): RunRow {
     labels: canonicalJson(state.labels),
   };
 }
+
+export function sameRow(one: RunRow, other: RunRow): boolean {
+  return (Object.keys(one) as (keyof RunRow)[]).every((column) => one[column] === other[column]);
+}

@@ -6,7 +6,7 @@ import fc from 'fast-check';
 import { encodeLeaf, filingOf } from '../../src/ledger/leaf.ts';
 import { newId } from '../../src/ledger/new-id.ts';
 import { canonicalEnd } from '../../src/proof/canonical-end.ts';
-import { canonicalJson, MAX_DEPTH } from '../../src/proof/canonical-json.ts';
+import { canonicalJson, fixed, MAX_DEPTH } from '../../src/proof/canonical-json.ts';
 import { signEnvelope } from '../../src/proof/dsse.ts';
 import { leafHash } from '../../src/proof/merkle.ts';
 import { generateSigningKey, parseSigningKey, parseVerifierKey, pemOf } from '../../src/proof/note-key.ts';
@@ -118,4 +118,12 @@ test('a DSSE envelope verifies with the PEM key, and counts bytes', () => {
   const { payload, signatures } = signEnvelope('t', 'é', key);
   assert.equal(Buffer.from(payload, 'base64').toString(), 'é');
   assert.ok(verify(null, Buffer.from('DSSEv1 1 t 2 é'), pemOf(key.verifier), Buffer.from(signatures[0].sig, 'base64')));
+});
+
+test('a fixed value cannot be changed at any depth, so the form kept for it stays true', () => {
+  const value = fixed({ b: [{ c: 1 }], a: 'x' });
+  for (const change of [() => delete value.a, () => value.b.push(2), () => value.b[0].c++])
+    assert.throws(change, TypeError);
+  assert.equal(canonicalJson(value), canonicalize(value));
+  assert.throws(() => fixed({ a: Number.NaN }), { code: 'invalid-input' });
 });
