@@ -45,9 +45,8 @@ function serialise(value: unknown): string {
   if (value instanceof RawJson) return value.text;
   if (Array.isArray(value)) return `[${value.map(serialise).join()}]`;
   if (typeof value !== 'object' || value === null) return JSON.stringify(value);
-  return `{${givenMembers(value)
-    .map(([key, member]) => `${JSON.stringify(key)}:${serialise(member)}`)
-    .join()}}`;
+  const members = givenMembers(value).map(([key, member]) => `${JSON.stringify(key)}:${serialise(member)}`);
+  return `{${members.join()}}`;
 }
 
 function givenMembers(value: object): [string, unknown][] {

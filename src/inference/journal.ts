@@ -1,7 +1,7 @@
 import { hasCode, VouchlogError } from '../errors.ts';
 import { newId } from '../ledger/new-id.ts';
 import type { Recorder } from '../ledger/recorder.ts';
-import { fixed, isFixed } from '../proof/canonical-json.ts';
+import { fixed } from '../proof/canonical-json.ts';
 import { decide } from '../run/decide.ts';
 import { type DataOf, type Fact, type Kind, labelsSchema, malformation, RULES_VERSION } from '../run/events.ts';
 import { evolve } from '../run/evolve.ts';
@@ -222,6 +222,7 @@ export class Journal {
 
 /** A gateway or a suite records one authorization in run after run. */
 const recordings = new WeakMap<ValidAuthorization, Fact>();
+const checked = new WeakSet<Fact>();
 
 function recordingOf(authorization: ValidAuthorization): Fact {
   const known = recordings.get(authorization);
@@ -229,6 +230,7 @@ function recordingOf(authorization: ValidAuthorization): Fact {
   const { id, document } = authorization;
   const fact = wellFormed({ type: 'authorization.recorded@1', data: { id, document: fixed(document) } });
   fixed(fact.data);
+  checked.add(fact);
   recordings.set(authorization, fact);
   return fact;
 }
@@ -244,7 +246,7 @@ function bytesOf(retained: readonly RetainedContent[], content: Content | undefi
 }
 
 function requireWellFormed(entries: readonly Entry[]): void {
-  for (const entry of entries) if (!('code' in entry) && !isFixed(entry.data)) wellFormed(entry);
+  for (const entry of entries) if (!('code' in entry) && !checked.has(entry)) wellFormed(entry);
 }
 
 function wellFormed(fact: Fact): Fact {

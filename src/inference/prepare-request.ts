@@ -42,6 +42,7 @@ export function prepareRequest({ model, execution, budget }: ModelAuthorization,
     num_predict: draft.options.num_predict ?? budget.outputTokens,
   };
   const name = localName(model.tag);
+  // Spreading objects of so many shapes is several times slower.
   const fields: RequestDraft['fields'] = Object.assign({}, draft.fields, {
     model: name,
     options: Object.assign({}, draft.options, options),

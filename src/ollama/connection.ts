@@ -46,8 +46,7 @@ export class Connection {
         this.connected = true;
       })
       .on('end', () => {
-        // A reply that gives no length ends here, and so does its connection.
-        if (this.#answering) this.#keptAlive = false;
+        // A reply that gives no length ends here.
         this.#read(this.#parser.end(), CUT_SHORT);
         this.#lose(CLOSED);
       })

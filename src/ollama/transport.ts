@@ -31,6 +31,7 @@ export class Transport {
   readonly #url: URL;
   readonly #open = new Set<Connection>();
   readonly #idle: Connection[] = [];
+  #closed = false;
 
   constructor(url: URL) {
     this.#url = url;
@@ -47,6 +48,7 @@ export class Transport {
   }
 
   close(): void {
+    this.#closed = true;
     for (const connection of this.#open) connection.destroy();
   }
 
@@ -97,7 +99,8 @@ export class Transport {
           try {
             const taken = status === 200 && chunk.length > 0 ? onChunk?.(chunk) : undefined;
             if (taken === undefined) return proceed();
-            connection.pause();
+            // After the reply it must go on reading, to notice what nobody asked for.
+            if (!whole) connection.pause();
             taken.then(() => {
               connection.resume();
               proceed();
@@ -107,7 +110,7 @@ export class Transport {
           }
         },
         lost: (cause, stale) => {
-          if (stale && repeatable && !settled) settle(this.#trip(path, body, options, repeatable));
+          if (stale && repeatable && !settled && !this.#closed) settle(this.#trip(path, body, options, repeatable));
           else fail('connection-failed', cause);
         },
       });

@@ -64,14 +64,14 @@ export const authorizationSchema = z.union([modelAuthorizationSchema, taskAuthor
 export type ModelAuthorization = z.infer<typeof modelAuthorizationSchema>;
 export type Authorization = z.infer<typeof authorizationSchema>;
 
-let last: { text: string; id: string; authorization?: Authorization } = { text: '', id: '' };
+let last: { text: string; id: string; fixed?: Authorization } = { text: '', id: '' };
 
 /** Most runs have the same document as the one before, and telling that is five times as quick as hashing it. */
 export function idOf(authorization: Authorization): string {
-  if (authorization === last.authorization && isFixed(authorization)) return last.id;
+  if (authorization === last.fixed) return last.id;
   const text = JSON.stringify(authorization);
   if (text !== last.text) last = { text, id: canonicalSha256(authorization) };
-  last.authorization = authorization;
+  if (isFixed(authorization)) last.fixed = authorization;
   return last.id;
 }
 

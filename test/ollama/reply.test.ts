@@ -12,7 +12,7 @@ test('a stream reads the same as one value, however it is split', () => {
   fc.assert(
     fc.property(fc.array(fc.string({ unit: 'grapheme' })), (parts) => {
       const content = parts.join('');
-      const expected = { done: true, doneReason: 'stop', content, toolCalls: 0 };
+      const expected = { done: true, problem: undefined, doneReason: 'stop', content, toolCalls: 0 };
       assert.deepEqual(read(frame(content, { ...end, later: {} })), expected);
       assert.deepEqual(read(...parts.map((part) => frame(part)), frame('', end), ''), expected);
     }),

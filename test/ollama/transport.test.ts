@@ -1,24 +1,26 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
+import { networkInterfaces } from 'node:os';
 import { test } from 'node:test';
 import { setTimeout as sleep, setImmediate as turn } from 'node:timers/promises';
 import fc from 'fast-check';
 import { Transport } from '../../src/ollama/transport.ts';
+import { until } from '../support/gateway.ts';
 
 const { signal } = new AbortController();
 const sized = (body, head = 'HTTP/1.1 200 OK') => `${head}\r\nContent-Length: ${body.length}\r\n\r\n${body}`;
 const CHUNKED = 'HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n';
 
 /** A listener that answers each request with whatever bytes `reply` writes. */
-async function wired(t) {
+async function wired(t, address = '127.0.0.1') {
   const wire = { reply: (socket) => socket.write(sized('good')), sockets: [] };
   const server = createServer({ noDelay: true }, (socket) => {
     wire.sockets.push(socket);
     socket.on('error', () => {}).on('data', (bytes) => /^(GET|POST) /.test(bytes) && wire.reply(socket));
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const transport = new Transport(new URL(`http://127.0.0.1:${server.address().port}`));
+  await once(server.listen(0, address.replace(/[[\]]/g, '')), 'listening');
+  const transport = new Transport(new URL(`http://${address}:${server.address().port}`));
   t.after(() => {
     transport.close();
     for (const socket of wire.sockets) socket.destroy();
@@ -123,4 +125,46 @@ test('a connection whose request was answered before it was all sent is not used
   assert.equal((await transport.once('/api/chat', Buffer.alloc(32 << 20), { signal })).status, 413);
   assert.equal(await ask((socket) => socket.write(sized('good'))), '200 good');
   assert.equal(wire.sockets.length, 2);
+});
+
+test('what comes unasked while a slow reader takes the end of a reply is not the next answer', async (t) => {
+  const { wire, transport, ask } = await wired(t);
+  const onChunk = async () => {
+    const [socket] = wire.sockets;
+    socket.write(sized('unasked'));
+    await Promise.race([once(socket, 'close'), sleep(2000, undefined, { ref: false })]);
+  };
+  assert.equal(String((await transport.once('/api/chat', Buffer.from('{}'), { signal, onChunk })).body), 'good');
+  assert.equal(await ask((socket) => socket.write(sized('fresh'))), '200 fresh');
+});
+
+test('closing ends a question under way, and does not ask it again', async (t) => {
+  const { wire, transport, ask } = await wired(t);
+  await ask(wire.reply);
+  const reply = (socket) => (wire.sockets.length === 1 ? transport.close() : socket.write(sized('again')));
+  assert.match(await ask(reply), /^the connection closed/);
+});
+
+test('a connection keeps the process alive only while it waits for a reply', async (t) => {
+  const { ask } = await wired(t);
+  const held = () => process.getActiveResourcesInfo().filter((kind) => kind === 'TCPSocketWrap').length;
+  const counts = [];
+  const reply = (socket) => {
+    socket.unref();
+    counts.push(held());
+    socket.write(sized('good'));
+  };
+  await until(() => held() === 0);
+  for (const _ of ['new', 'kept']) {
+    await ask(reply);
+    counts.push(held());
+  }
+  assert.deepEqual(counts, [1, 0, 1, 0]);
+});
+
+const hasIpv6 = Object.values(networkInterfaces()).some((own) => own.some(({ address }) => address === '::1'));
+
+test('the IPv6 loopback address is reached', { skip: !hasIpv6 }, async (t) => {
+  const { wire, ask } = await wired(t, '[::1]');
+  assert.equal(await ask(wire.reply), '200 good');
 });
