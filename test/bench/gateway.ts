@@ -20,6 +20,7 @@ const workloads = [
   { work: 'embed 1 text', rounds: 300, path: '/api/embed', body: { model, input: 'hi', options } },
   { work: 'embed 64 texts', rounds: 50, path: '/api/embed', body: { model, input: Array(64).fill('hi'), options } },
   { work: '500 tokens, streamed', rounds: 30, path: '/api/chat', body: { ...chat, model: 'babble:v1', stream: true } },
+  { work: 'chat, 20 models installed', rounds: 300, path: '/api/chat', body: chat, moreModels: 18 },
 ];
 
 /** What apps call, and the least that can call: a client's own time counts on both sides, and so lowers the ratio. */
@@ -57,7 +58,8 @@ export async function benchGateway() {
   };
   try {
     const rows = [];
-    for (const { work, rounds, path, via = path, body } of workloads) {
+    for (const { work, rounds, path, via = path, body, moreModels = 0 } of workloads) {
+      for (let made = 0; made < moreModels; made++) await ollama.create(`other${made}:v1`, { say: [`other${made}`] });
       for (const client of via === path ? Object.keys(clients) : ['node:http']) {
         const [direct, governed] = [ollama.url, gateway.url].map(clients[client]);
         const pairs = [];
