@@ -47,6 +47,7 @@ export class Transport {
     return this.#trip(path, body, { signal }, true);
   }
 
+  /** Ends what is under way, and nothing leaves afterwards. */
   close(): void {
     this.#closed = true;
     for (const connection of this.#open) connection.destroy();
@@ -67,6 +68,8 @@ export class Transport {
   #trip(path: string, body: Buffer | undefined, options: SendOptions, repeatable: boolean): Promise<Exchange> {
     const { signal, onChunk } = options;
     if (signal.aborted) return Promise.resolve({ ...STOPPED, sent: false });
+    if (this.#closed)
+      return Promise.resolve({ result: 'connection-failed', sent: false, cause: 'the connection closed for good' });
     return new Promise((resolve) => {
       const connection = this.#take();
       const chunks: Buffer[] = [];
@@ -110,7 +113,7 @@ export class Transport {
           }
         },
         lost: (cause, stale) => {
-          if (stale && repeatable && !settled && !this.#closed) settle(this.#trip(path, body, options, repeatable));
+          if (stale && repeatable && !settled) settle(this.#trip(path, body, options, repeatable));
           else fail('connection-failed', cause);
         },
       });

@@ -138,11 +138,14 @@ test('what comes unasked while a slow reader takes the end of a reply is not the
   assert.equal(await ask((socket) => socket.write(sized('fresh'))), '200 fresh');
 });
 
-test('closing ends a question under way, and does not ask it again', async (t) => {
+test('closing ends a question under way, and nothing leaves afterwards', async (t) => {
   const { wire, transport, ask } = await wired(t);
   await ask(wire.reply);
   const reply = (socket) => (wire.sockets.length === 1 ? transport.close() : socket.write(sized('again')));
   assert.match(await ask(reply), /^the connection closed/);
+  assert.match(await ask(reply), /^the connection closed/);
+  const { result, sent } = await transport.once('/api/chat', Buffer.from('{}'), { signal });
+  assert.deepEqual([result, sent, wire.sockets.length], ['connection-failed', false, 1]);
 });
 
 test('a connection keeps the process alive only while it waits for a reply', async (t) => {
