@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { openForReading } from '../../src/ledger/ledger-reader.ts';
+import { readReceipt } from '../../src/ledger/load-run.ts';
 import { SCRIPTED_TAG as model, startScriptedDaemon } from '../../src/ollama/scripted-daemon.ts';
 import { sha256 } from '../../src/proof/sha256.ts';
 import { gatewayProcess, poster } from '../support/gateway.ts';
@@ -38,6 +39,7 @@ test('64 clients making 10,000 calls leave exactly 10,000 receipts, and the ledg
     named.map((run) => `${run} completed`).sort(),
   );
   assert.equal(rows.length, CALLS);
+  for (const run of named) assert.equal((await readReceipt(ledger, run)).final, true);
 
   const hashes = [];
   for await (const { type, data } of ledger.readAll()) if (type === 'attempt.started@1') hashes.push(data.sha256);
